@@ -20,10 +20,10 @@ from edgewise.errors import (
 from edgewise.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from edgewise.adding import Upload
     from edgewise.client import Client
     from edgewise.index import Index
     from edgewise.results import AddResult, Alert, AlertMatch, Box, Hit, ImageInfo
+    from edgewise.uploads import Upload
 
 __all__ = [
     "AccessError",
@@ -47,9 +47,9 @@ __all__ = [
 
 lazy_names(
     __name__,
-    adding=["Upload"],
     client=["Client"],
     index=["Index"],
     results=["AddResult", "Alert", "AlertMatch", "Box", "Hit", "ImageInfo"],
+    uploads=["Upload"],
     vision=["vision"],
 )

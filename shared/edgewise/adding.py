@@ -6,24 +6,18 @@ import socket
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, TypeVar
 
-import cv2
-import numpy as np
-from numpy.typing import NDArray
-
-from edgewise import limits
 from edgewise.api import Api, delete_ids, listed
-from edgewise.arguments import as_list, as_text, in_memory, make_timestamp
+from edgewise.arguments import as_list, as_text, make_timestamp
 from edgewise.errors import InvalidInputError
-from edgewise.imaging.decode import MAX_BYTES, MAX_SIDE, from_array
 from edgewise.imaging.opening import read_file
 from edgewise.results import AddResult
-from edgewise.sources.folders import FoundFile, Scan
+from edgewise.sources.folders import FoundFile, is_gone
+from edgewise.uploads import Addable, Upload, each_picture, file_bytes, held_bytes
 from edgewise.v1.image_pb2 import STATE_SEARCHABLE, File, Image
 from edgewise.v1.ingest_pb2 import UploadRequest
 from edgewise.v1.search_pb2 import CheckFilesRequest, ListImagesRequest
@@ -35,20 +29,6 @@ _BATCH_PICTURES, _BATCH_BYTES = 500, 128 << 20  # in one stream
 _GROUP_PICTURES, _GROUP_BYTES = 16, 8 << 20  # in one look-up of moved files
 
 
-@dataclass(frozen=True)
-class Upload:
-    """A file's bytes or an array of pixels, with details of its own."""
-
-    data: bytes | NDArray[Any]
-    name: str = ""
-    #: Adding again under the same id replaces the picture.
-    id: str = ""
-    source: str = ""
-    labels: Iterable[str] = ()
-    captured: datetime | None = None
-
-
-Addable: TypeAlias = str | os.PathLike[str] | bytes | NDArray[Any] | Upload | FoundFile
 #: A picture's details, without its bytes, and the bytes.
 _Prepared: TypeAlias = tuple[UploadRequest, bytes]
 
@@ -68,9 +48,9 @@ class Adding:
         self._host = socket.gethostname()
         self._claimed: set[str] = set()
 
-    def run(self, pictures: Iterable[Addable]) -> list[AddResult]:
+    def run(self, pictures: Addable | Iterable[Addable]) -> list[AddResult]:
         results: list[AddResult] = []
-        for batch in _batches(_expanded(pictures), _BATCH_PICTURES, _BATCH_BYTES, _held_bytes):
+        for batch in _batches(each_picture(pictures), _BATCH_PICTURES, _BATCH_BYTES, held_bytes):
             done: dict[int, AddResult] = {}
             self._call(partial(self._add_batch, batch, done))
             results += (done[place] for place in range(len(batch)))
@@ -122,15 +102,6 @@ class Adding:
         )
 
     def _prepare(self, upload: Upload) -> _Prepared:
-        data = upload.data
-        if isinstance(data, np.ndarray):
-            bgr = cv2.cvtColor(from_array(data, MAX_SIDE).pixels, cv2.COLOR_RGB2BGR)
-            data = cv2.imencode(".png", bgr)[1].tobytes()
-        elif not isinstance(data, bytes):
-            raise InvalidInputError(
-                f"expected a path, bytes or an array of pixels, but got {type(data).__name__}"
-            )
-        limits.within("its size in bytes", len(data), MAX_BYTES)
         request = self._request(
             name=as_text(upload.name),
             id=as_text(upload.id),
@@ -138,7 +109,7 @@ class Adding:
             labels=as_list(upload.labels),
             capture_time=make_timestamp(upload.captured),
         )
-        return request, data
+        return request, file_bytes(upload)
 
     def _prepare_file(self, file: FoundFile, data: bytes | None = None, **details: Any) -> _Prepared:
         # An empty file is sent too, so that the index can list it as failed.
@@ -202,30 +173,12 @@ class Adding:
         host = api.search.check_files(CheckFilesRequest(host=self._host)).host
         stale = [
             image.id
-            for image in listed(api.search, ListImagesRequest(name=as_text(file.path)))
+            for image in listed(api.search.list_images, ListImagesRequest(name=as_text(file.path)))
             if image.clip_seconds and image.file.host == host and image.id not in current
         ]
         delete_ids(stale, api)
         failed = next((frame for frame in frames if not frame.ok), None)
         return failed or replace(next(_send(self._noting_moves(first, api), api)), frames=len(frames) + 1)
-
-
-def is_gone(path: bytes) -> bool:
-    """Whether nothing is at `path`. A file that we may not look at is not gone."""
-    try:
-        os.lstat(path)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
-
-
-def each_picture(pictures: Any) -> Iterable[Addable]:
-    """One picture, or many, as many."""
-    single = isinstance(pictures, str | os.PathLike | bytes | bytearray | memoryview | Upload | FoundFile)
-    is_stack = isinstance(pictures, np.ndarray) and pictures.ndim == 4
-    if single or not isinstance(pictures, Iterable) or (isinstance(pictures, np.ndarray) and not is_stack):
-        return [pictures]
-    return pictures
 
 
 def _send(pictures: Iterator[_Prepared], api: Api) -> Iterator[AddResult]:
@@ -240,19 +193,6 @@ def _send(pictures: Iterator[_Prepared], api: Api) -> Iterator[AddResult]:
         yield from map(AddResult.of, responses)
 
 
-def _expanded(pictures: Iterable[Addable]) -> Iterator[FoundFile | Upload]:
-    for picture in pictures:
-        if isinstance(picture, FoundFile):
-            yield picture
-        elif isinstance(picture, str | os.PathLike):
-            yield from Scan([picture])
-        else:
-            upload = picture if isinstance(picture, Upload) else Upload(picture)
-            data = in_memory(upload.data)
-            # A capture loop may fill the same array again before we have sent it.
-            yield replace(upload, data=data.copy() if isinstance(data, np.ndarray) else data)
-
-
 def _batches(items: Iterable[T], count: int, memory: int, size: Callable[[T], int]) -> Iterator[list[T]]:
     """Each ends at `count` items, or once their sizes pass `memory`."""
     batch: list[T] = []
@@ -265,11 +205,6 @@ def _batches(items: Iterable[T], count: int, memory: int, size: Callable[[T], in
             batch, held = [], 0
     if batch:
         yield batch
-
-
-def _held_bytes(item: FoundFile | Upload) -> int:
-    data = item.data if isinstance(item, Upload) else None
-    return len(data) if isinstance(data, bytes) else getattr(data, "nbytes", 0)
 
 
 def _failure(name: str, error: Exception) -> AddResult:

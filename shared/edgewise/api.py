@@ -1,6 +1,6 @@
 """The services of `protos/` as plain methods. The engine implements them, and so does a connection to one."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from edgewise.limits import MAX_IDS, MAX_RESULTS
@@ -51,11 +51,14 @@ class Api(NamedTuple):
     alerts: AlertApi
 
 
-def listed(search: SearchApi, request: search_pb2.ListImagesRequest) -> Iterator[image_pb2.Image]:
+def listed(
+    list_images: Callable[[search_pb2.ListImagesRequest], search_pb2.ListImagesResponse],
+    request: search_pb2.ListImagesRequest,
+) -> Iterator[image_pb2.Image]:
     """The images of every page."""
     request.page_size = MAX_RESULTS
     while True:
-        page = search.list_images(request)
+        page = list_images(request)
         yield from page.images
         if not page.next_page_token:
             return

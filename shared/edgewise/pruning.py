@@ -7,9 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from edgewise.adding import is_gone
 from edgewise.api import Api, delete_ids, listed
-from edgewise.sources.folders import absolute
+from edgewise.sources.folders import absolute, is_gone
 from edgewise.v1.image_pb2 import STATE_FAILED, STATE_PENDING, STATE_SEARCHABLE, Image
 from edgewise.v1.search_pb2 import CheckFilesRequest, ListImagesRequest
 
@@ -25,7 +24,7 @@ def files_under(paths: Iterable[str | os.PathLike[str]], api: Api) -> Iterator[I
     starts = tuple(os.fsencode(os.path.join(absolute(path), "")) for path in paths)  # noqa: PTH118
     host = api.search.check_files(CheckFilesRequest(host=socket.gethostname())).host
     for state in (STATE_SEARCHABLE, STATE_PENDING, STATE_FAILED):
-        for image in listed(api.search, ListImagesRequest(state=state)):
+        for image in listed(api.search.list_images, ListImagesRequest(state=state)):
             file = image.file
             if file.path and file.host == host and (file.path + os.sep.encode()).startswith(starts):
                 yield image

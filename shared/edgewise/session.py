@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
-from edgewise.api import Api, delete_ids
+from edgewise.api import Api, delete_ids, listed
 from edgewise.arguments import (
     Filters,
     ModeName,
@@ -27,8 +27,8 @@ from edgewise.results import AddResult, Alert, AlertMatch, Hit, ImageInfo
 from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, search_pb2, status_pb2
 
 if TYPE_CHECKING:
-    from edgewise.adding import Addable
     from edgewise.pruning import Pruned
+    from edgewise.uploads import Addable
 
 T = TypeVar("T")
 
@@ -69,7 +69,7 @@ class Session(ABC):
 
         A bad one fails alone. It returns once they are searchable or, with `wait=False`, safely stored.
         """
-        from edgewise.adding import Adding, each_picture  # a search need not load the decoders
+        from edgewise.adding import Adding  # a search need not load the decoders
 
         shared = ingest_pb2.UploadRequest(
             source=as_text(source or ""),
@@ -77,7 +77,7 @@ class Session(ABC):
             capture_time=make_timestamp(captured),
             wait=wait,
         )
-        return Adding(self._call, shared, on_result).run(each_picture(pictures))
+        return Adding(self._call, shared, on_result).run(pictures)
 
     def search(
         self,
@@ -126,15 +126,9 @@ class Session(ABC):
         if state not in ("searchable", "pending", "failed"):
             raise InvalidInputError(f"no state is called {state!r}: choose searchable, pending or failed")
         wanted = image_pb2.State.Value(f"STATE_{state.upper()}")
-        request = search_pb2.ListImagesRequest(
-            state=wanted, filter=make_filter(filters), page_size=MAX_RESULTS
-        )
-        while True:
-            page = self._call(lambda api: api.search.list_images(request))
-            yield from map(ImageInfo.of, page.images)
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        request = search_pb2.ListImagesRequest(state=wanted, filter=make_filter(filters))
+        found = listed(lambda page: self._call(lambda api: api.search.list_images(page)), request)
+        return map(ImageInfo.of, found)
 
     def duplicates(self, **filters: Unpack[Filters]) -> list[list[ImageInfo]]:
         """Groups of resized, recompressed or lightly cropped copies, largest picture first."""

@@ -14,7 +14,8 @@ from PIL.ExifTags import IFD, Base
 
 from edgewise import samples
 from edgewise.errors import InvalidInputError, LimitError
-from edgewise.imaging.decode import MAX_BYTES, decode, decoded_bytes, from_array
+from edgewise.imaging.decode import decode, decoded_bytes, from_array
+from edgewise.imaging.opening import MAX_BYTES
 from tests.footage import backdrop
 
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF", "PPM"]

@@ -6,9 +6,10 @@ from scipy.io import savemat
 from edgewise.errors import InvalidInputError
 from edgewise.models import load_model
 from edgewise.training.edges import train_edges
-from edgewise.training.proposals import overlaps, train_proposals
+from edgewise.training.proposals import overlaps, read_objects, train_proposals
 from edgewise.vision.edges import detect_edges
 from edgewise.vision.proposals import lay_out_edges, propose_boxes
+from tests.commands import run
 
 
 def disc(seed):
@@ -70,11 +71,22 @@ def test_faulty_boundary_data_is_named(folder):
 
 
 def test_a_learned_score_puts_the_object_first(folder):
-    train_proposals(folder, folder / "proposals.npz")
+    run("train", "proposals", folder, "--out", folder / "models")
     rgb, _, box = disc(99)
-    model = load_model(folder / "proposals.npz")
+    model = load_model(folder / "models" / "proposals.npz")
     best = propose_boxes(lay_out_edges(detect_edges(rgb)), rgb.shape, 3, model=model)
     assert overlaps(np.array([box]), best).max() > 0.6
+
+
+def test_boxes_may_be_saved_by_a_spreadsheet(folder):
+    table = folder / "boxes.csv"
+    table.write_text(
+        "Discs\r\nPath; X; Y; Width; Height\r\n\r\nimages\\train\\0.jpg;1;2;30;4.5\r\n", "utf-8-sig"
+    )
+    assert read_objects(folder)[folder / "images/train/0.jpg"].tolist() == [[1, 2, 30, 4.5]]
+    table.write_text("path;x;y;width;height\nimages/train/0.jpg;1;2;30;4,5")
+    with pytest.raises(InvalidInputError, match=r"line 2.*4,5"):
+        read_objects(folder)
 
 
 def test_faulty_box_data_is_named(folder):

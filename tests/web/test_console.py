@@ -10,8 +10,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from edgewise.adding import Upload
 from edgewise.samples import PHOTOS, QUERIES
+from edgewise.uploads import Upload
 from edgewise.v1.ledger_pb2 import HeartbeatRequest
 from edgewise.v1.status_pb2 import CameraStatus
 from edgewise_services.gateway.web import serve_console

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from edgewise.errors import InvalidInputError
+from edgewise_services.cli import options as shared
 from edgewise_services.cli.output import progress, say
 from edgewise_services.runtime.text import printable
 
@@ -85,13 +86,15 @@ def vocabulary(
 def network(
     photos: Annotated[Path, Argument(help="A folder of varied photos.")],
     drawings: Annotated[Path, Argument(help="A folder of drawings of many kinds of thing.")],
+    models: shared.Models = None,
     out: Out = _MODELS,
 ) -> None:
     """Fit the deep profile's patch axes and its mean of drawings. The network itself stays as it is."""
     from edgewise.training.network import train_network
 
     out.mkdir(parents=True, exist_ok=True)
-    train_network(_readable([photos]), _readable([drawings]), out / "network.npz")
+    folders = shared.load_settings(None, models=models).model_folders
+    train_network(_readable([photos]), _readable([drawings]), out / "network.npz", folders)
     _finish(out)
 
 

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-import numpy as np
 from aiokafka import ConsumerRecord
 from google.protobuf.message import DecodeError
 
@@ -16,8 +15,7 @@ from edgewise.engine.ledger import Ledger
 from edgewise.errors import InvalidInputError
 from edgewise.metrics import STAGE_FAILURES, STAGE_SECONDS
 from edgewise.pipeline.frame import Record
-from edgewise.pipeline.profiles import recorded, spaces
-from edgewise.pipeline.recipe import Recipe
+from edgewise.pipeline.stages import check_described
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.pipeline_pb2 import Picture
 from edgewise_services.runtime.consumer import Subscription
@@ -54,7 +52,7 @@ class Writer:
         await asyncio.to_thread(self._fail, records)
 
     def _write(self, lane: str, records: Sequence[ConsumerRecord]) -> list[tuple[ConsumerRecord, Exception]]:
-        """Returns those that are unfit to be written."""
+        """Returns those that are unfit. The store's refusal of one would block the topic."""
         start, generation = time.perf_counter(), self._ledger.generations.active()
         pictures: list[Picture] = []
         unfit: list[tuple[ConsumerRecord, Exception]] = []
@@ -62,7 +60,7 @@ class Writer:
             try:
                 picture = received(record, _STAGE, lane)
                 if picture.recipe == generation.recipe_json:  # the gateway sends the others anew
-                    _check_features(picture, generation.recipe)
+                    check_described(Record(picture.features), generation.recipe)
                     pictures.append(picture)
             except InvalidInputError as error:
                 unfit.append((record, error))
@@ -78,26 +76,6 @@ class Writer:
                 known = self._ledger.catalogue.images([letter.id]).get(letter.id)
                 if known and known.step == letter.step:  # or it has been replayed since
                     self._ledger.fail(letter, letter.failure)
-
-
-def _check_features(picture: Picture, recipe: Recipe) -> None:
-    """The store's refusal of a malformed vector would look like a passing fault, and block the topic."""
-    features = Record(picture.features)
-    try:
-        for feature in recorded(recipe):
-            features[feature]
-        for space in spaces(recipe):
-            vector = features[space.feature]
-            if space.kind == "sparse":
-                fits = vector.indices.dtype.kind in "ui" and (vector.indices >= 0).all()
-                fits &= vector.indices.shape == vector.values.shape == np.unique(vector.indices).shape
-                vector = vector.values
-            else:
-                fits = vector.ndim == (2 if space.kind == "multi" else 1) and vector.shape[-1] == space.size
-            if not (fits and np.isfinite(vector).all()):
-                raise ValueError(f"the {space.name} vector does not fit its space")
-    except (LookupError, TypeError, ValueError) as error:
-        raise InvalidInputError(f"its features are malformed: {error}") from None
 
 
 def _log_indexed(_: Generation, images: Sequence[Image]) -> None:

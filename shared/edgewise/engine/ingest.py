@@ -11,7 +11,7 @@ from edgewise import limits
 from edgewise.api import SearchApi, listed
 from edgewise.engine.intake import Intake, described, refusal
 from edgewise.errors import InvalidInputError, NotFoundError, UnavailableError
-from edgewise.imaging.decode import MAX_BYTES
+from edgewise.imaging.opening import MAX_BYTES
 from edgewise.pipeline.budget import Budget
 from edgewise.v1 import ingest_pb2
 from edgewise.v1.image_pb2 import STATE_DELETED, STATE_FAILED, STATE_PENDING, Image
@@ -65,14 +65,14 @@ class Ingest:
         limits.within("the number of ids", len(request.ids), limits.MAX_IDS)
         named = [self._search.get_image(GetImageRequest(id=image_id)).image for image_id in request.ids]
         replayed = 0
-        for image in named or listed(self._search, ListImagesRequest(state=STATE_FAILED)):
+        for image in named or listed(self._search.list_images, ListImagesRequest(state=STATE_FAILED)):
             if image.state == STATE_FAILED and image.stored_bytes:
                 self._intake.send_again(image)
                 replayed += 1
         return ingest_pb2.ReplayImagesResponse(replayed=replayed)
 
     def resend_overdue(self) -> None:
-        for image in listed(self._search, ListImagesRequest(state=STATE_PENDING)):
+        for image in listed(self._search.list_images, ListImagesRequest(state=STATE_PENDING)):
             if image.id not in self._under_way and self._intake.pipeline.is_overdue(image):
                 self._intake.send_again(image)
 

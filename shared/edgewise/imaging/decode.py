@@ -13,11 +13,9 @@ from PIL import Image
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.colour import onto_white, shrink_with_alpha, to_bytes, to_srgb, white_level
 from edgewise.imaging.exif import read_exif
-from edgewise.imaging.opening import MAX_BYTES, MAX_PIXELS, MAX_SIDE, check_dimensions, file_size, opened
+from edgewise.imaging.opening import check_dimensions, file_size, opened
 from edgewise.imaging.working import WORKING_SIDE, shrink
 from edgewise.vision.arrays import Array
-
-__all__ = ["MAX_BYTES", "MAX_PIXELS", "MAX_SIDE", "Decoded", "decode", "decoded_bytes", "from_array"]
 
 _BAND_PIXELS = 2_000_000
 _SCRATCH_BYTES = 48_000_000

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from edgewise.pipeline.frame import Feature, Frame
 from edgewise.pipeline.recipe import Recipe
 from edgewise.vision.arrays import Array
@@ -32,6 +34,15 @@ class Space:
     @property
     def name(self) -> str:
         return self.feature.name
+
+    def fits(self, vector: Array | Sparse) -> bool:
+        """Qdrant accepts NaN, which would then spoil the order of every search."""
+        if isinstance(vector, Sparse):
+            indices, vector = vector
+            shaped = indices.dtype.kind == "u" and indices.shape == vector.shape == np.unique(indices).shape
+        else:
+            shaped = vector.ndim == (2 if self.kind == "multi" else 1) and vector.shape[-1] == self.size
+        return bool(shaped and np.isfinite(vector).all())
 
 
 @dataclass(frozen=True)

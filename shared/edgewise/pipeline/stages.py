@@ -12,7 +12,7 @@ import numpy as np
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.working import encode_working
 from edgewise.pipeline.arithmetic import on_one_thread
-from edgewise.pipeline.frame import Feature, Frame
+from edgewise.pipeline.frame import Feature, Frame, Record
 from edgewise.pipeline.profiles import PROFILES, recorded, servable_recipe, spaces
 from edgewise.pipeline.recipe import Recipe
 from edgewise.v1.pipeline_pb2 import Picture
@@ -35,7 +35,7 @@ def run_stages(
         result.seconds[stage] = time.perf_counter() - start
     result.features.CopyFrom(frame.pack(outputs(recipe, stages[-1])))
     if stages[-1] == STAGES[-1]:
-        _check_finite(frame)
+        check_described(frame, recipe)
     else:
         result.jpeg = picture.jpeg
     return result
@@ -50,6 +50,18 @@ def outputs(recipe: Recipe, stage: str) -> list[Feature[Any]]:
             feature for family in PROFILES[recipe.profile] for feature in family.carried.get(stage, ())
         ]
     return list(dict.fromkeys(features))
+
+
+def check_described(features: Record, recipe: Recipe) -> None:
+    """Refuse a picture that the index could not hold, while it can still fail alone."""
+    try:
+        for feature in recorded(recipe):
+            features[feature]
+        for space in spaces(recipe):
+            if not space.fits(features[space.feature]):
+                raise ValueError(f"the {space.name} vector does not fit its space")
+    except (LookupError, TypeError, ValueError) as error:
+        raise InvalidInputError(f"its features are malformed: {error}") from None
 
 
 @lru_cache(maxsize=8)
@@ -70,11 +82,3 @@ def practice_picture() -> bytes:
     """A working image with edges, regions and texture, which takes every kernel's path."""
     tiles = np.random.default_rng(0).integers(0, 256, (9, 12, 3), dtype=np.uint8)
     return encode_working(cv2.resize(tiles, (240, 180), interpolation=cv2.INTER_NEAREST))
-
-
-def _check_finite(frame: Frame) -> None:
-    # Qdrant accepts NaN, which would then spoil the order of every search.
-    for space in spaces(frame.recipe):
-        vector = frame[space.feature]
-        if not np.isfinite(vector.values if space.kind == "sparse" else vector).all():
-            raise InvalidInputError(f"its {space.name} vector is not finite")

@@ -5,12 +5,12 @@ import os
 import pickle
 import sys
 
+from edgewise.children import reply_pipe
 from edgewise.errors import EdgewiseError, InvalidInputError, UnavailableError
 
 
 def main() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must stay out of the replies
+    replies = reply_pipe()
     while True:
         try:
             call = pickle.load(sys.stdin.buffer)

@@ -1,7 +1,4 @@
-"""A pool of replaceable worker processes, with deadlines.
-
-They start as `python -m`, so they neither fork nor import the caller's script: no main guard is needed.
-"""
+"""A pool of replaceable worker processes, with deadlines."""
 
 import contextlib
 import itertools
@@ -10,7 +7,6 @@ import os
 import pickle
 import queue
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -19,13 +15,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
+from edgewise.children import start_child
 from edgewise.errors import EdgewiseError, InvalidInputError, UnavailableError
 
 T = TypeVar("T")
 
 DEADLINE_SECONDS = 120
 WARM_UP_SECONDS = 900
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
 
 
 def available_cores() -> int:
@@ -173,12 +169,6 @@ class _Process:
 
     def _start(self) -> "subprocess.Popen[bytes]":
         try:
-            return subprocess.Popen(
-                [sys.executable, "-P", "-m", "edgewise.pipeline.worker", self._log_level],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                start_new_session=True,  # Ctrl-C is for the parent to handle
-            )
+            return start_child("edgewise.pipeline.worker", self._log_level)
         except OSError as error:
             raise UnavailableError(f"a worker could not start: {error}") from error

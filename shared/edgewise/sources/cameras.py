@@ -1,10 +1,8 @@
 """Live cameras, each read by a child process, so that no fault of one touches another or the service."""
 
 import logging
-import os
 import pickle
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -13,6 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import IO, Literal, Self
 
+from edgewise.children import start_child
 from edgewise.errors import InvalidInputError, NotFoundError
 from edgewise.sources.camera import Camera
 from edgewise.sources.reports import LONGEST_BACKOFF, Backoff, CameraFrame, Report
@@ -21,8 +20,6 @@ __all__ = ["Camera", "CameraFrame", "CameraStatus", "Cameras"]
 
 log = logging.getLogger(__name__)
 
-_COMMAND = sys.executable, "-P", "-m", "edgewise.sources.capture"
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
 _START_SECONDS = 30
 _TICK_SECONDS = 0.2
 
@@ -160,14 +157,8 @@ class _Reader:
 
     def _run_process(self) -> str:
         """Run a child until it ends, hangs or is no longer wanted, and say what became of it."""
-        with subprocess.Popen(
-            _COMMAND,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # FFmpeg's messages and tracebacks quote the URL
-            env=os.environ | _ONE_THREAD,
-            start_new_session=True,  # Ctrl-C is the parent's to handle
-        ) as process:
+        # FFmpeg's messages and tracebacks quote the URL.
+        with start_child("edgewise.sources.capture", stderr=subprocess.DEVNULL) as process:
             assert process.stdin
             pickle.dump(self._camera.order(), process.stdin)
             process.stdin.flush()

@@ -13,6 +13,7 @@ from typing import BinaryIO, NoReturn
 import av
 from av.video.stream import VideoStream
 
+from edgewise.children import reply_pipe
 from edgewise.errors import EdgewiseError, UnavailableError
 from edgewise.imaging.working import encode_jpeg, encode_working
 from edgewise.sources.frames import DECODER_OPTIONS, decoded, upright_rgb, video_stream
@@ -145,11 +146,8 @@ def _exit_with_parent() -> None:
 
 def main() -> None:
     capture = Capture(pickle.load(sys.stdin.buffer))
-    # Reports get a descriptor of their own, where nothing that a library prints can land among them.
-    pipe = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    threading.Thread(target=capture.send_reports, args=[pipe], daemon=True).start()
+    threading.Thread(target=capture.send_reports, args=[reply_pipe()], daemon=True).start()
     capture.run()
 
 

@@ -39,6 +39,15 @@ def absolute(path: AnyPath) -> str:
     return os.path.normpath(Path(path).absolute())
 
 
+def is_gone(path: bytes) -> bool:
+    """Whether nothing is at `path`. A file that we may not look at is not gone."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
 def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_FOLDERS
 

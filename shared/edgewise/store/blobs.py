@@ -49,11 +49,8 @@ class FolderBlobs:
 
     def put(self, key: str, data: bytes) -> None:
         path = self._folder / key
+        require_room(self.free_bytes() - len(data), RESERVED_BYTES)
         with self._explained():
-            if (free := self.free_bytes()) - len(data) < RESERVED_BYTES:
-                raise OSError(
-                    errno.ENOSPC, f"{free >> 20} MB are free, and {RESERVED_BYTES >> 20} are reserved"
-                )
             if not self._ballast[0].exists():
                 for ballast in reversed(self._ballast):
                     ballast.write_bytes(bytes(_BALLAST_BYTES))
@@ -93,10 +90,17 @@ class FolderBlobs:
             yield
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise OverloadedError(
-                    f"the disk is full ({error.strerror}): free some space, delete images or set a retention"
-                ) from error
+                raise _disk_full(error.strerror) from error
             raise UnavailableError(f"the blob store failed: {error}") from error
+
+
+def require_room(free: int, reserved: int) -> None:
+    if free < reserved:
+        raise _disk_full(f"less than the reserve of {reserved >> 20} MB is left")
+
+
+def _disk_full(detail: str | None) -> OverloadedError:
+    return OverloadedError(f"the disk is full ({detail}): free some space, delete images or set a retention")
 
 
 def write_durably(path: Path, data: bytes) -> None:

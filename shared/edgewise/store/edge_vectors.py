@@ -11,9 +11,9 @@ from typing import Any
 
 import qdrant_edge as qdrant
 
-from edgewise.errors import OverloadedError, RecipeError, UnavailableError
+from edgewise.errors import RecipeError, UnavailableError
 from edgewise.pipeline.family import Space, Sparse
-from edgewise.store.blobs import RESERVED_BYTES
+from edgewise.store.blobs import RESERVED_BYTES, require_room
 from edgewise.store.sqlite import Database, one_of
 from edgewise.store.vectors import Entry, is_empty, payload, point_id
 from edgewise.v1.image_pb2 import Filter, Image
@@ -152,8 +152,8 @@ class EdgeVectors:
 
 def _require_room(folder: Path) -> None:
     # Qdrant works through memory maps, where a full disk is a crash and not an error.
-    if folder.exists() and shutil.disk_usage(folder).free < RESERVED_BYTES // 2:
-        raise OverloadedError("the disk is full: free some space, delete images or set a retention")
+    if folder.exists():
+        require_room(shutil.disk_usage(folder).free, RESERVED_BYTES // 2)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Fits the learned score of `vision.propose_objects`: a small network over the cues of a box."""
 
-import csv
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,12 +12,15 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
 from edgewise.errors import InvalidInputError
+from edgewise.imaging.decode import decode
 from edgewise.imaging.working import shrink
+from edgewise.sources.tables import named_file, read_rows
 from edgewise.vision.arrays import Array
 from edgewise.vision.box_cues import EdgeLayout
 from edgewise.vision.edges import detect_edges
 from edgewise.vision.proposals import SIDE, candidate_boxes, lay_out_edges
 
+_BOX_COLUMNS = ("x", "y", "width", "height")
 #: Nearly all candidates miss, and this share of the misses says enough about them.
 _MISSES_KEPT = 0.06
 #: Mirrored copies are shrunk further, to about the size that ingestion works at.
@@ -41,30 +43,30 @@ def train_proposals(folder: Path, out: Path, skip: int = 0, seed: int = 0) -> No
 
 def read_objects(folder: Path) -> dict[Path, Array]:
     """The photos of `folder`/boxes.csv in order of path, each with N x 4 boxes: x, y, width, height."""
-    objects = defaultdict(list)
-    try:
-        with (folder / "boxes.csv").open(encoding="utf-8-sig", newline="") as file:
-            for row in csv.DictReader(file):
-                objects[folder / row["path"]].append(
-                    [float(row[key]) for key in ("x", "y", "width", "height")]
-                )
-    except (OSError, KeyError, TypeError, ValueError) as error:
-        raise InvalidInputError(
-            f"cannot read path, x, y, width and height from {folder / 'boxes.csv'}: {error}"
-        ) from error
+    table, objects = folder / "boxes.csv", defaultdict(list)
+    for line, row in read_rows(table, "path", *_BOX_COLUMNS):
+        cells = [row.get(column, "") for column in _BOX_COLUMNS]
+        try:
+            box = list(map(float, cells))
+        except ValueError:
+            raise InvalidInputError(
+                f"{table}, line {line}: a box is four numbers such as 12 or 12.5, but got {' '.join(cells)!r}"
+            ) from None
+        objects[Path(named_file(table, line, row.get("path", "")))].append(box)
     return {path: np.array(objects[path]) for path in sorted(objects)}
 
 
 def edge_examples(objects: Mapping[Path, Array]) -> Iterator[tuple[Array, Array]]:
     """The edge map of each photo and of its mirror image, with the objects in that map's pixels."""
     for path, boxes in objects.items():
-        rgb = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
-        if rgb is None:
-            raise InvalidInputError(f"cannot read the photo {path}")
-        mirrored = np.column_stack([rgb.shape[1] - boxes[:, 0] - boxes[:, 2], boxes[:, 1:]])
+        try:
+            rgb, width, *_ = decode(path)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{path}: {error}") from None
+        mirrored = np.column_stack([width - boxes[:, 0] - boxes[:, 2], boxes[:, 1:]])
         for view, side, seen in ((rgb, SIDE, boxes), (cv2.flip(rgb, 1), _MIRRORED_SIDE, mirrored)):
             edges = detect_edges(shrink(view, side))
-            yield edges, seen * edges.shape[1] / rgb.shape[1]
+            yield edges, seen * edges.shape[1] / width
 
 
 def overlaps(first: Array, second: Array) -> Array:

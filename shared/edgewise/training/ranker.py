@@ -35,6 +35,8 @@ def train_ranker(sketches: Path, out: Path) -> None:
 def read_labelled_sketches(file: Path) -> Iterator[LabelledSketch]:
     """Each line has a `drawing`: a list of strokes `[xs, ys, labels]`, with a label for each point."""
     for number, line in enumerate(file.read_bytes().splitlines(), 1):
+        if not line.strip():
+            continue
         try:
             drawing = json.loads(line)["drawing"]
             strokes = checked_strokes(np.transpose(stroke[:2]) for stroke in drawing)
