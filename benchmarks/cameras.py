@@ -16,7 +16,7 @@ import numpy as np
 import psutil
 
 import edgewise
-from benchmarks.common import DATA, disk_bytes, memory_mb, print_table
+from benchmarks.common import DATA, cpu_seconds, disk_bytes, memory_mb, print_table
 from tests.commands import serving
 from tests.rtsp import RtspServer, wait_until
 
@@ -90,7 +90,7 @@ def eight(seconds=60):
     with watching(shifting(road()), 8) as (client, _, server, _):
 
         def counts():
-            cpu = sum(sum(each.cpu_times()[:2]) for each in (server, *server.children(recursive=True)))
+            cpu = cpu_seconds(server.pid)
             return np.array([len(client), sum(camera.skipped for camera in client.status().cameras), cpu])
 
         time.sleep(5)

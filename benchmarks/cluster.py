@@ -6,14 +6,13 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 import edgewise
-from benchmarks.common import DATA, print_table
+from benchmarks.common import DATA, cpu_seconds, print_table
 from deploy.broker import Broker
 from deploy.cluster import Cluster
 from tests.footage import traffic
@@ -22,25 +21,33 @@ from tests.rtsp import RtspServer
 WARM_UP, SINGLES = 60, 40
 
 
-def cpu_seconds(processes):
-    """By name, each with its workers. "client" is this process, with whatever else it started."""
+@contextmanager
+def running_cluster(folder, variables):
+    """A broker, the six services, and a client of their gateway."""
+    with ExitStack() as stack:
+        broker = Broker(folder)
+        stack.callback(broker.kill)
+        broker.start()
+        broker.wait_until_ready()
+        cluster = stack.enter_context(Cluster(folder, broker.address, variables))
+        cluster.start()
+        yield broker, cluster, stack.enter_context(edgewise.Client(cluster.services["gateway"].address))
 
-    def of(pid):
-        process = psutil.Process(pid)
-        return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children(recursive=True)))
 
-    used = Counter({name: of(process.pid) for name, process in processes.items()})
-    return used + Counter(client=of(os.getpid()) - used.total())
+def cpu_by_name(processes):
+    """Seconds, each with its workers. "client" is this process, with whatever else it started."""
+    used = Counter({name: cpu_seconds(process.pid) for name, process in processes.items()})
+    return used + Counter(client=cpu_seconds(os.getpid()) - used.total())
 
 
 def bulk(session, paths, processes):
     """Images a second, and milliseconds of CPU for each."""
     session.add(paths[:WARM_UP])
     timed = paths[WARM_UP:]
-    before, start = cpu_seconds(processes), time.perf_counter()
+    before, start = cpu_by_name(processes), time.perf_counter()
     assert all(result.ok for result in session.add(timed))
     rate = len(timed) / (time.perf_counter() - start)
-    return rate, {name: 1000 * used / len(timed) for name, used in (cpu_seconds(processes) - before).items()}
+    return rate, {name: 1000 * used / len(timed) for name, used in (cpu_by_name(processes) - before).items()}
 
 
 def upload_seconds(client, paths):
@@ -73,15 +80,8 @@ def main(profile="classic"):
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         with edgewise.Index(folder / "embedded", profile) as index:
             embedded_rate, embedded_cpu = bulk(index, paths, {})
-        broker = Broker(folder)
-        stack.callback(broker.kill)
-        broker.start()
-        broker.wait_until_ready()
-        cluster = stack.enter_context(
-            Cluster(folder, broker.address, os.environ | {"EDGEWISE_PROFILE": profile})
-        )
-        cluster.start()
-        client = stack.enter_context(edgewise.Client(cluster.services["gateway"].address))
+        variables = os.environ | {"EDGEWISE_PROFILE": profile}
+        broker, cluster, client = stack.enter_context(running_cluster(folder, variables))
         rate, cpu = bulk(client, paths, {"broker": broker, **cluster.services})
         delays = {
             "an upload to searchable, at light load": list(upload_seconds(client, paths[:SINGLES])),

@@ -53,6 +53,12 @@ def median_ms(function, inputs, clock=time.process_time):
     return 1000 * statistics.median(times)
 
 
+def timed_ms(action, *arguments, **options):
+    start = time.perf_counter()
+    action(*arguments, **options)
+    return 1000 * (time.perf_counter() - start)
+
+
 def print_table(title, header, rows):
     print(f"\n### {title}\n")
     for row in (header, ["---"] * len(header), *rows):
@@ -75,6 +81,12 @@ def query_files(count):
     patterns = {"photo": "ukbench/photos/*", "object": "voc/crops/*", "sketch": "sketchy/sketches/*/*"}
     found = {mode: sorted(DATA.glob(pattern)) for mode, pattern in patterns.items()}
     return {mode: paths[:: max(1, len(paths) // count)][:count] for mode, paths in found.items()}
+
+
+def cpu_seconds(pid):
+    """Of a process and its living children."""
+    process = psutil.Process(pid)
+    return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children(recursive=True)))
 
 
 def memory_mb(process):

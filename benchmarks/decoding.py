@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from benchmarks.common import DATA, median_ms, print_table, use_one_core
+from benchmarks.common import DATA, cpu_seconds, median_ms, print_table, use_one_core
 from edgewise.imaging.decode import decode, decoded_bytes
 from edgewise.sources.cameras import Camera, Cameras
 from edgewise.sources.folders import Scan
@@ -122,10 +122,10 @@ def cameras(count=8, seconds=20):
             children = [child for child in psutil.Process().children() if child.pid != server.process.pid]
             while running.take(0):
                 pass
-            cpu, end, taken = cpu_seconds(children), time.monotonic() + seconds, 0
+            cpu, end, taken = sum(cpu_seconds(child.pid) for child in children), time.monotonic() + seconds, 0
             while time.monotonic() < end:
                 taken += running.take(0.1) is not None
-            cores = (cpu_seconds(children) - cpu) / seconds
+            cores = (sum(cpu_seconds(child.pid) for child in children) - cpu) / seconds
             megabytes = round(sum(child.memory_full_info().pss for child in children) / 1e6)
             server.kill()
             time.sleep(8)  # long enough for the backoff to reach its longest pause
@@ -135,10 +135,6 @@ def cameras(count=8, seconds=20):
             row = [count, taken / seconds, cores, megabytes, time.monotonic() - start]
     header = ["cameras", "frames a second", "cores", "MB (PSS)", "seconds to resume"]
     print_table("RTSP, H.264, 768 x 432 at 25 frames a second", header, [row])
-
-
-def cpu_seconds(processes):
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """A large embedded index of real, varied photos. Building it takes an hour or so, and is kept and resumed.
 
-python -m benchmarks.scale [build | search | recall | steady | commands] [IMAGES] [PROFILE]
+python -m benchmarks.scale [build | search | recall | steady | commands] [IMAGES] [PROFILE] [MODE...]
 
 Picture n is a photo of the retrieval sets or of BSDS500, cropped at random to 55 to 100% of each side, turned
 by up to 12 degrees, mirrored half of the time, relit, tinted and recompressed, all seeded by n.
@@ -10,8 +10,11 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
+from contextlib import contextmanager
 from functools import cache
+from heapq import nlargest
+from operator import attrgetter
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -27,10 +30,12 @@ from benchmarks.common import (
     print_table,
     query_files,
     read_rgb,
+    timed_ms,
 )
 from edgewise.arguments import read_query
 from edgewise.imaging.working import encode_jpeg, shrink
 from edgewise.pipeline.frame import Frame
+from edgewise.retrieval.deep import photo, sketch
 from edgewise.retrieval.gallery import StoredGallery
 from edgewise.retrieval.modes import THRESHOLDS, method_for
 from edgewise.samples import PHOTOS
@@ -38,6 +43,8 @@ from edgewise.v1.image_pb2 import Filter
 from tests.commands import EDGEWISE
 
 FOLDER_IMAGES = 1_000
+SHORTLIST = 200
+SCORE = attrgetter("score")
 
 
 @cache
@@ -81,28 +88,6 @@ def build(count, profile):
             assert all(result.ok for result in index.add(folder))
 
 
-def timed_ms(action, *arguments, **options):
-    start = time.perf_counter()
-    action(*arguments, **options)
-    return 1000 * (time.perf_counter() - start)
-
-
-class Exhaustive:
-    """Offers every stored picture as a candidate, so that a method scores them all. It holds every record."""
-
-    def __init__(self, index):
-        self.stored = StoredGallery(index.engine.keeper.ledger.generations.active().vectors, Filter())
-        ids, self.held = [image.id for image in index.images()], {}
-        for start in range(0, len(ids), 1_000):
-            self.held |= self.stored.records(ids[start : start + 1_000])
-
-    def nearest(self, space, vector, limit):
-        return self.stored.nearest(space, vector, limit if space.kind == "sparse" else len(self.held))
-
-    def records(self, ids):
-        return {key: self.held[key] for key in ids}
-
-
 def search(count, profile, queries=100):
     """Wall time through the library, from the query's file."""
     with edgewise.Index(data_folder(count, profile), create=False) as index:
@@ -119,26 +104,69 @@ def search(count, profile, queries=100):
     print_table(title, ["mode", "method", "median, ms", "p95, ms"], rows)
 
 
-def recall(count, profile, queries=10):
+class Everything(dict):
+    """A gallery that offers each of its records as a candidate."""
+
+    def nearest(self, space, vector, limit):
+        return dict.fromkeys(self, 0.0)
+
+    def records(self, ids):
+        return {key: self[key] for key in ids}
+
+
+@contextmanager
+def without_neighbours():
+    """Deep photo and sketch scores then depend on their pair alone, as all others do."""
+    alone = {"shared_scores": lambda scores, alike: scores, "likeness": len}
+    with patch.multiple(photo, **alone), patch.multiple(sketch, **alone):
+        yield
+
+
+def best_of_all(method, frames, gallery, ids):
+    """For each query, its best matches once every one of `ids` has been scored."""
+    best = [[] for _ in frames]
+    for start in range(0, len(ids), SHORTLIST):
+        part = Everything(gallery.records(ids[start : start + SHORTLIST]))
+        for frame, kept in zip(frames, best, strict=True):
+            kept[:] = nlargest(SHORTLIST, kept + method(frame, part, SHORTLIST), SCORE)
+    return best
+
+
+def share_found(hits, matches):
+    """Of the top 10 among `matches`. A tie with the tenth counts."""
+    tenth = nlargest(10, matches, SCORE)[-1].score
+    return len({hit.id for hit in hits} & {match.id for match in matches if match.score >= tenth}) / 10
+
+
+def recall_row(index, profile, mode, paths):
+    generation, method = index.engine.keeper.ledger.generations.active(), method_for(profile, mode)
+    gallery = StoredGallery(generation.vectors, Filter())
+    frames = [Frame.from_rgb(read_query(path, mode == "sketch", None), generation.recipe) for path in paths]
+    with without_neighbours():
+        best = best_of_all(method, frames, gallery, [image.id for image in index.images()])
+        found = [index.search(path, mode) for path in paths]
+    real = [
+        match.id in {hit.id for hit in hits}
+        for hits, matches in zip(found, best, strict=True)
+        for match in matches[:10]
+        if match.score >= THRESHOLDS[profile][mode]
+    ]
+    with_neighbours = [
+        share_found(index.search(path, mode), method(frame, Everything(gallery.records(ids)), SHORTLIST))
+        for path, frame, matches in zip(paths, frames, best, strict=True)
+        if (ids := [match.id for match in matches])
+    ]
+    shares = np.mean(list(map(share_found, found, best))), np.mean(with_neighbours)
+    return [mode, f"{shares[0]:.0%}", f"{sum(real)} of {len(real)}", f"{shares[1]:.0%}"]
+
+
+def recall(count, profile, *modes, queries=10):
     """How much of the top 10 that comes from scoring every image is in the top 10 of a real search."""
     with edgewise.Index(data_folder(count, profile), create=False) as index:
-        recipe, gallery, rows = index.engine.keeper.ledger.generations.active().recipe, Exhaustive(index), []
-        for mode, paths in query_files(queries).items():
-            kept, real = [], []
-            for path in paths:
-                frame = Frame.from_rgb(read_query(path, mode == "sketch", None), recipe)
-                everything = method_for(profile, mode)(frame, gallery, 10)
-                tenth = sorted(match.score for match in everything)[-10]
-                hits = index.search(path, mode)
-                kept.append(sum(hit.score >= tenth - 1e-6 for hit in hits) / 10)
-                bar, found = max(tenth, THRESHOLDS[profile][mode]), {hit.id for hit in hits}
-                real += [match.id in found for match in everything if match.score >= bar]
-            rows.append([mode, f"{np.mean(kept):.0%}", f"{sum(real)} of {len(real)}"])
-    print_table(
-        f"Over {count:,} images, {profile}, {queries} queries",
-        ["mode", "of the exhaustive top 10", "of those above the alert threshold"],
-        rows,
-    )
+        paths = query_files(queries)
+        rows = [recall_row(index, profile, mode, paths[mode]) for mode in modes or paths]
+    header = ["mode", "by pair scores", "of those above the alert threshold", "after the neighbours' step"]
+    print_table(f"Of the exhaustive top 10 over {count:,} images, {profile}", header, rows)
 
 
 def steady(count, profile, extra=1_500):
@@ -188,5 +216,7 @@ def commands(count, profile):
 
 
 if __name__ == "__main__":
-    command, images, profile = (*sys.argv[1:], *("build", 100_000, "classic")[len(sys.argv) - 1 :])
-    {run.__name__: run for run in (build, search, recall, steady, commands)}[command](int(images), profile)
+    command, images, profile, *modes = (*sys.argv[1:], *("build", 100_000, "classic")[len(sys.argv) - 1 :])
+    {run.__name__: run for run in (build, search, recall, steady, commands)}[command](
+        int(images), profile, *modes
+    )

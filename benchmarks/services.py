@@ -6,23 +6,16 @@ python -m benchmarks.services [PROFILE...]
 import os
 import sys
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
 
-import edgewise
-from benchmarks.common import DATA, memory_mb, print_table, query_files
-from deploy.broker import Broker
-from deploy.cluster import Cluster
+from benchmarks.cluster import running_cluster
+from benchmarks.common import DATA, cpu_seconds, memory_mb, print_table, query_files
 from edgewise.pipeline.profiles import PROFILES
 from edgewise.samples import PHOTOS
 
 VOC = sorted((DATA / "voc" / "photos").glob("*"))[:150]
-
-
-def cpu_seconds(process):
-    return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
 
 
 def alone_mb(process):
@@ -32,22 +25,17 @@ def alone_mb(process):
 
 
 def measure(profile, folder):
-    with ExitStack() as stack:
-        broker = Broker(folder)
-        stack.callback(broker.kill)
-        broker.start()
-        broker.wait_until_ready()
-        variables = os.environ | {"EDGEWISE_PROFILE": profile, "EDGEWISE_WORKERS": "1"}
-        cluster = stack.enter_context(Cluster(folder, broker.address, variables))
-        cluster.start()
-        client = stack.enter_context(edgewise.Client(cluster.services["gateway"].address))
+    variables = os.environ | {"EDGEWISE_PROFILE": profile, "EDGEWISE_WORKERS": "1"}
+    with running_cluster(folder, variables) as (broker, cluster, client):
         running = {
             name: psutil.Process(each.pid) for name, each in (cluster.services | {"Kafka": broker}).items()
         }
         client.add(PHOTOS)
-        before = {name: cpu_seconds(process) for name, process in running.items()}
+        before = {name: cpu_seconds(process.pid) for name, process in running.items()}
         assert all(result.ok for result in client.add(VOC))
-        cost = {name: 1000 * (cpu_seconds(each) - before[name]) / len(VOC) for name, each in running.items()}
+        cost = {
+            name: 1000 * (cpu_seconds(each.pid) - before[name]) / len(VOC) for name, each in running.items()
+        }
         for mode, paths in query_files(5).items():
             for path in paths:
                 client.search(path, mode)

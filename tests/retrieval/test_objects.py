@@ -5,9 +5,10 @@ import pytest
 import edgewise
 from benchmarks.crops import make_copy, overlap, recompress, rescale
 from edgewise.pipeline.features import objects
+from edgewise.pipeline.features.spots import thumbnail
 from edgewise.pipeline.frame import Frame, Record
 from edgewise.pipeline.profiles import make_recipe
-from edgewise.retrieval.objects import METHODS, score_records
+from edgewise.retrieval.objects import METHODS, examine
 from edgewise.retrieval.verification import verify
 
 RECIPE = make_recipe("classic")
@@ -74,6 +75,25 @@ def test_a_plain_thing_is_found_without_geometry(index):
     assert overlap(best.box, BALL) > 0.7
 
 
+def test_without_evidence_look_alikes_come_first_and_score_low(index):
+    ball = cv2.circle(np.full((66, 66, 3), (80, 120, 70), np.uint8), (33, 33), 30, (215, 55, 30), -1)
+    ball[28:38] = 80, 120, 70
+    best, second, *_ = index.search(ball, "object")
+    assert best.name.endswith("ball.png")
+    assert 0 < second.score < best.score <= 0.3
+
+
+def test_a_few_keypoints_count_only_where_the_colours_agree(photos):
+    photo = Frame.from_rgb(photos["astronaut"], RECIPE)
+    query = Frame.from_rgb(rescale(cut(photos["astronaut"], FACE), 0.11), RECIPE)
+    other = photo.pack(objects.FAMILY.record)
+    other.by_name["thumbnail"].CopyFrom(
+        Frame.from_rgb(photos["rocket"], RECIPE).pack([thumbnail]).by_name["thumbnail"]
+    )
+    assert 0 < examine(query, "", photo).parts["keypoints"] == verify(query, photo).evidence < 0.35
+    assert examine(query, "", Record(other)).score == 0
+
+
 def test_the_papers_descriptor_finds_another_size(index, photos):
     best = index.search(rescale(photos["coffee"], 0.7), "object", method="crawler")[0]
     assert best.name.endswith("coffee.png")
@@ -97,7 +117,7 @@ def test_a_score_depends_on_its_pair_alone(photos):
     frames = {name: Frame.from_rgb(rgb, RECIPE) for name, rgb in photos.items()}
     records = {name: Record(frame.pack(objects.FAMILY.record)) for name, frame in frames.items()}
     query = Frame.from_rgb(cut(photos["coffee"], FACE), RECIPE)
-    assert score_records(query, records) == [score_records(query, {id: frames[id]})[0] for id in frames]
+    assert all(examine(query, id, records[id]) == examine(query, id, frames[id]) for id in frames)
 
 
 def test_the_background_in_a_box_is_no_match_once_the_thing_has_gone(photos):
@@ -106,7 +126,8 @@ def test_the_background_in_a_box_is_no_match_once_the_thing_has_gone(photos):
     visited = empty.copy()
     cut(visited, box)[disc] = cut(photos["chelsea"], (140, 60, 200, 200))[disc]
     frames = {"visited": Frame.from_rgb(visited, RECIPE), "empty": Frame.from_rgb(empty, RECIPE)}
-    there, gone = score_records(Frame.from_rgb(cut(visited, box), RECIPE), frames)
+    query = Frame.from_rgb(cut(visited, box), RECIPE)
+    there, gone = (examine(query, id, frame) for id, frame in frames.items())
     assert there.score > 0.9
     assert gone.score < 0.3
 

@@ -1,52 +1,64 @@
 """Search by object: the pictures that contain what the query shows, and where."""
 
-from collections.abc import Mapping
+from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
 from edgewise.pipeline.features.crawled import OBJECTS, crawled_objects, object_histograms, object_summaries
 from edgewise.pipeline.features.keypoints import WORDS, query_words
-from edgewise.pipeline.features.spots import SPOTS, query_template, spots, thumbnail
+from edgewise.pipeline.features.spots import SPOTS, query_layout, query_template, spot_codes, spots, thumbnail
 from edgewise.pipeline.frame import Frame, Record
 from edgewise.retrieval.method import Gallery, Match, Method
 from edgewise.retrieval.verification import verify
-from edgewise.vision.thumbnails import best_pose, box_poses, layouts, pose_box
+from edgewise.vision.thumbnails import best_pose, box_poses, pose_box
 from edgewise.vision.vectors import unit
 
-_WORD_CANDIDATES = 120
+_WORD_CANDIDATES = 200
 _SPOT_CANDIDATES = 60
+# Among many pictures, some always have a few keypoints in the right places, or roughly the right pattern.
+# Each pair of figures is the span over which evidence goes from counting for nothing to counting in full.
+_KEYPOINTS_ALONE = 0.35, 0.5
+_LIKENESS_BESIDE_KEYPOINTS = 0.3, 0.8
+_LIKENESS_ALONE = 0.88, 0.93
 
 
 def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """Keypoints in the query's arrangement, and colours in the query's pattern."""
-    return score_records(query, gallery.records(find_candidates(query, gallery, limit)))
-
-
-def find_candidates(query: Frame, gallery: Gallery, limit: int) -> list[str]:
+    query.begin(query_words)
+    by_spots = gallery.nearest(SPOTS, query[query_layout], max(limit, _SPOT_CANDIDATES))
     by_words = gallery.nearest(WORDS, query[query_words], max(limit, _WORD_CANDIDATES))
-    by_spots = gallery.nearest(SPOTS, layouts(query[query_template][None]), max(limit, _SPOT_CANDIDATES))
-    return list(by_words | by_spots)
+    layout = query[query_layout][0] / 127
+    return [
+        examine(query, id, record, max(0.0, *(record[spot_codes] @ layout).tolist()))
+        for id, record in gallery.records(list(by_words | by_spots)).items()
+    ]
 
 
-def score_records(query: Frame, records: Mapping[str, Record]) -> list[Match]:
-    """A match for each record, in their order, with a box and a score that depend on that pair alone."""
-    return [_match(query, id, record) for id, record in records.items()]
+def examine(query: Frame, id: str, record: Record, layout: float = 0) -> Match:
+    """The box and the score depend on this pair alone.
 
-
-def _match(query: Frame, id: str, record: Record) -> Match:
+    `layout` is the cosine of the query's colour layout with the closest spot's. It gives a low score where
+    there is no evidence beyond chance, so that look-alikes follow the real matches.
+    """
     check = verify(query, record)
-    poses = [] if check.pose is None else [check.pose[None]]
+    fit = partial(best_pose, query[query_template], record[thumbnail])
+    fits = [] if check.pose is None else [fit(check.pose[None])]
+    keypoints = check.evidence
+    if keypoints:
+        keypoints *= max(_ramp(keypoints, *_KEYPOINTS_ALONE), _ramp(fits[0][0], *_LIKENESS_BESIDE_KEYPOINTS))
     if not check.verified:
-        poses.append(box_poses(record[spots] / 255))
-    likeness, pose = best_pose(query[query_template], record[thumbnail], np.concatenate(poses))
-    parts = {"keypoints": check.evidence, "pattern": (1 - check.evidence) * _pattern_evidence(likeness)}
+        fits.append(fit(box_poses(record[spots] / 255)))
+    likeness, pose = max(fits, key=itemgetter(0))
+    # Only a likeness over 0.96 gets past 0.5.
+    pattern = max(0.7 * likeness**8 * _ramp(likeness, *_LIKENESS_ALONE), 0.3 * layout**4 * likeness**0.5)
+    parts = {"keypoints": keypoints, "pattern": (1 - keypoints) * pattern}
     box = check.box if check.verified else pose_box(pose)
     return Match(id, sum(parts.values()), box, parts, check.verified)
 
 
-def _pattern_evidence(likeness: float) -> float:
-    """Some part of some picture is always roughly alike, so only a likeness over 0.96 gets past 0.5."""
-    return 0.7 * likeness**8
+def _ramp(value: float, start: float, end: float) -> float:
+    return min(max((value - start) / (end - start), 0.0), 1.0)
 
 
 def by_keypoints(query: Frame, gallery: Gallery, limit: int) -> list[Match]:

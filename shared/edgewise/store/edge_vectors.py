@@ -165,6 +165,7 @@ def _explained() -> Iterator[None]:
 
 
 def _configuration(spaces: Sequence[Space]) -> qdrant.EdgeConfig:
+    """Cold storage is mapped on demand. Any other is read at opening, in mostly empty 32 MB files."""
     max_sim = qdrant.MultiVectorConfig(qdrant.MultiVectorComparator.MaxSim)
     dense = {
         space.name: qdrant.EdgeVectorParams(
@@ -172,13 +173,11 @@ def _configuration(spaces: Sequence[Space]) -> qdrant.EdgeConfig:
             distance=qdrant.Distance.Dot,
             datatype=qdrant.VectorStorageDatatype.Float16,
             multivector_config=max_sim if space.kind == "multi" else None,
-            # Cached multi-vectors are read in whole 32 MB files that are mostly empty, six for each segment.
-            memory=qdrant.Memory.Cold if space.kind == "multi" else None,
+            memory=qdrant.Memory.Cold,
         )
         for space in spaces
         if space.kind != "sparse"
     }
-    # Cold postings are mapped from disk, so opening an index does not read them all.
     words = qdrant.EdgeSparseVectorParams(modifier=qdrant.Modifier.Idf, memory=qdrant.Memory.Cold)
     return qdrant.EdgeConfig(
         vectors=dense,

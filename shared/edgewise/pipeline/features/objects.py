@@ -4,7 +4,7 @@ from edgewise.errors import InvalidInputError
 from edgewise.pipeline.family import Family
 from edgewise.pipeline.features.crawled import OBJECTS, crawled_objects, draw_objects, object_summaries
 from edgewise.pipeline.features.keypoints import WORDS, landmarks, picture_size, vocabulary
-from edgewise.pipeline.features.spots import SPOTS, spots, thumbnail
+from edgewise.pipeline.features.spots import SPOTS, spot_codes, spots, thumbnail
 from edgewise.pipeline.recipe import Recipe
 from edgewise.vision.keypoints import detector_of
 
@@ -25,7 +25,7 @@ FAMILY = Family(
     models=("vocabulary",),
     carried={"segmentation": (crawled_objects,)},
     spaces=(WORDS, OBJECTS, SPOTS),
-    record=(landmarks, picture_size, object_summaries, thumbnail, spots),
+    record=(landmarks, picture_size, object_summaries, thumbnail, spots, spot_codes),
     views={"objects": draw_objects},
     prepare=_check_keypoints,
 )

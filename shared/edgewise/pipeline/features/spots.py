@@ -30,14 +30,26 @@ def spots(frame: Frame) -> Array:
 
 
 @Feature
-def spot_layouts(frame: Frame) -> Array:
+def spot_codes(frame: Frame) -> Array:
+    """int8: the colour layout of each spot, times 127."""
     poses = thumbnails.box_poses(frame[spots] / 255)
-    return thumbnails.layouts(thumbnails.templates_at(frame[thumbnail], poses))
+    layouts = thumbnails.layouts(thumbnails.templates_at(frame[thumbnail], poses))
+    return np.rint(127 * layouts).astype(np.int8)
+
+
+@Feature
+def spot_layouts(frame: Frame) -> Array:
+    return frame[spot_codes] / np.float32(127)
 
 
 @Feature
 def query_template(frame: Frame) -> Array:
     return thumbnails.make_template(frame.rgb)
+
+
+@Feature
+def query_layout(frame: Frame) -> Array:
+    return thumbnails.layouts(frame[query_template][None])
 
 
 SPOTS = Space(spot_layouts, "multi", LAYOUT_SIZE)

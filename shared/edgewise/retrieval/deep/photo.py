@@ -31,6 +31,7 @@ _WORD_CANDIDATES = 20
 def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """The network, IRM, the classic look and keypoint geometry; for looser matches, their neighbours too."""
     query = query[without_boxes]
+    query.begin(embedding)
     sharing_words = gallery.nearest(WORDS, query[surest_words], _WORD_CANDIDATES)
     shortlist = Shortlist(query, gallery, limit, _expanded(query, gallery, limit), sharing_words)
     pairs = [

@@ -19,8 +19,9 @@ _SHAPE_CANDIDATES = 40
 
 def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """Shape, the network's view of the pair, and its view of the pictures that are like this one."""
-    ids = [*_nearest(query, gallery, limit), *find_candidates(query, gallery, 0)[:_SHAPE_CANDIDATES]]
-    records = gallery.records(list(dict.fromkeys(ids)))
+    query.begin(drawing_embedding)
+    shaped_alike = find_candidates(query, gallery, 0)[:_SHAPE_CANDIDATES]
+    records = gallery.records(list(dict.fromkeys([*_nearest(query, gallery, limit), *shaped_alike])))
     if not records:
         return []
     sightings = [find_box(query[drawing_embedding], record) for record in records.values()]
