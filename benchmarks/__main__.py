@@ -6,7 +6,7 @@ import sys
 GROUPS = {
     # About 20 minutes on two cores.
     "speed": """
-        decoding time, regions speed, edges timing, proposals timing, sketches timing, objects timing,
+        decoding timing, regions speed, edges timing, proposals timing, sketches timing, objects timing,
         network timing, ingestion stages, ingestion stages deep, ingestion rate, ingestion rate deep,
         ingestion awkward, ingestion start, ingestion overload""",
     # About 40 minutes.
@@ -15,12 +15,13 @@ GROUPS = {
         proposals peers, proposals ablation, sketches ablation boxes threshold, strokes,
         objects crops paper copies camera, network methods kinds thresholds""",
     # About 45 minutes. These need mediamtx, Java and Maven.
-    "live": "cameras alert, cameras eight, cameras soak, cluster, cluster deep, services",
-    # About 90 minutes, and 50 GB of disk.
+    "live": "cameras alert eight soak, cluster, cluster deep, services, interfaces, interfaces deep",
+    # About three hours, and 60 GB of disk.
     "scale": """
         scale build 10000, scale search 10000, scale recall 10000, scale commands 10000,
         scale build, scale search, scale recall, scale steady, scale commands,
-        store churn, store search 100000 deep, store search""",
+        scale build 100000 deep, scale search 100000 deep, scale recall 100000 deep, scale steady 100000 deep,
+        store churn, store search""",
 }
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ python -m benchmarks.cameras [alert | eight | soak]
 """
 
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -16,7 +15,7 @@ import numpy as np
 import psutil
 
 import edgewise
-from benchmarks.common import DATA, cpu_seconds, disk_bytes, memory_mb, print_table
+from benchmarks.common import DATA, cpu_seconds, disk_bytes, memory_mb, print_table, run_named
 from tests.commands import serving
 from tests.rtsp import RtspServer, wait_until
 
@@ -121,4 +120,4 @@ def soak(minutes=30):
 
 
 if __name__ == "__main__":
-    {run.__name__: run for run in (alert, eight, soak)}[sys.argv[1] if sys.argv[1:] else "alert"]()
+    run_named(alert, eight, soak)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import statistics
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,15 @@ from edgewise.pipeline.profiles import make_recipe
 SCRATCH = Path(os.environ.get("BENCHMARK_SCRATCH", Path(__file__).parents[1] / ".cache" / "benchmarks"))
 WORKERS = int(os.environ.get("BENCHMARK_WORKERS", 0)) or None
 DATA = Path(os.environ.get("BENCHMARK_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def run_named(*benchmarks):
+    """Run those that the command line names, or else the first."""
+    by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
+    for name in sys.argv[1:] or [*by_name][:1]:
+        if name not in by_name:
+            sys.exit(f"choose from {', '.join(by_name)}")
+        by_name[name]()
 
 
 def index_of(paths, name, profile="classic", parameters=None):

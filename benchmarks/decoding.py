@@ -1,25 +1,21 @@
-"""How pictures get in: `python -m benchmarks.decoding time | memory | gate | cameras`."""
+"""How pictures get in: `python -m benchmarks.decoding [timing | memory | gate]...`."""
 
 import io
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
-import psutil
 from PIL import Image
 
-from benchmarks.common import DATA, cpu_seconds, median_ms, print_table, use_one_core
+from benchmarks.common import DATA, median_ms, print_table, run_named, use_one_core
 from edgewise.imaging.decode import decode, decoded_bytes
-from edgewise.sources.cameras import Camera, Cameras
 from edgewise.sources.folders import Scan
 from edgewise.sources.gate import Gate
 from edgewise.sources.video import sample_video
 from tests.footage import backdrop, with_clock, with_object
-from tests.rtsp import RtspServer, wait_until
 
 # Linux only. The high-water mark in /proc starts afresh at exec, unlike getrusage's.
 PEAK_SCRIPT = """
@@ -108,36 +104,6 @@ def gate():
     print_table("Video files at 2 frames a second", ["clip", "frames kept"], rows)
 
 
-def cameras(count=8, seconds=20):
-    """Eight readers of one mediamtx stream, whose scene changes in every frame."""
-    frames = [with_object(backdrop(), 14 * index, 200) for index in range(50)]
-    with tempfile.TemporaryDirectory() as folder, RtspServer(Path(folder)) as server:
-        url = server.publish("road", frames, rate=25)
-        with Cameras(Camera(name=f"camera {index}", url=url) for index in range(count)) as running:
-
-            def all_live():
-                return all(status.state == "live" for status in running.status())
-
-            wait_until(all_live, 60)
-            children = [child for child in psutil.Process().children() if child.pid != server.process.pid]
-            while running.take(0):
-                pass
-            cpu, end, taken = sum(cpu_seconds(child.pid) for child in children), time.monotonic() + seconds, 0
-            while time.monotonic() < end:
-                taken += running.take(0.1) is not None
-            cores = (sum(cpu_seconds(child.pid) for child in children) - cpu) / seconds
-            megabytes = round(sum(child.memory_full_info().pss for child in children) / 1e6)
-            server.kill()
-            time.sleep(8)  # long enough for the backoff to reach its longest pause
-            server.start()
-            start = time.monotonic()
-            wait_until(all_live)
-            row = [count, taken / seconds, cores, megabytes, time.monotonic() - start]
-    header = ["cameras", "frames a second", "cores", "MB (PSS)", "seconds to resume"]
-    print_table("RTSP, H.264, 768 x 432 at 25 frames a second", header, [row])
-
-
 if __name__ == "__main__":
     use_one_core()
-    commands = {"time": timing, "memory": memory, "gate": gate, "cameras": cameras}
-    commands[sys.argv[1] if sys.argv[1:] else "time"]()
+    run_named(timing, memory, gate)

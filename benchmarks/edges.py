@@ -3,12 +3,10 @@
 python -m benchmarks.edges quality|timing
 """
 
-import argparse
-
 import cv2
 import numpy as np
 
-from benchmarks.common import DATA, median_ms, print_table, read_rgb, use_one_core
+from benchmarks.common import DATA, median_ms, print_table, read_rgb, run_named, use_one_core
 from edgewise.pipeline.features.edges import FAMILY
 from edgewise.pipeline.frame import Frame
 from edgewise.pipeline.profiles import make_recipe
@@ -61,8 +59,5 @@ def timing():
 
 
 if __name__ == "__main__":
-    commands = {"quality": quality, "timing": timing}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", choices=commands)
     use_one_core()
-    commands[parser.parse_args().command]()
+    run_named(quality, timing)

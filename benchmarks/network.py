@@ -4,7 +4,6 @@
 """
 
 import importlib.util
-import sys
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.common import DATA, SCRATCH, index_of, print_table, read_rgb, use_one_core
+from benchmarks.common import DATA, SCRATCH, index_of, print_table, read_rgb, run_named, use_one_core
 from benchmarks.crops import overlap
 from benchmarks.quality import MODES, measure
 from edgewise.imaging.decode import decode
@@ -147,5 +146,4 @@ def thresholds():
 
 if __name__ == "__main__":
     use_one_core()
-    for command in sys.argv[1:] or ["timing"]:
-        {run.__name__: run for run in (timing, methods, kinds, thresholds)}[command]()
+    run_named(timing, methods, kinds, thresholds)

@@ -1,17 +1,25 @@
 """Search by object, the crawler's descriptor, and groups of copies.
 
-python -m benchmarks.objects crops|paper|copies|camera|timing|large
+python -m benchmarks.objects crops|paper|copies|camera|timing
 """
 
 import csv
 import itertools
-import sys
 import time
 
 import cv2
 import numpy as np
 
-from benchmarks.common import DATA, SCRATCH, index_of, median_ms, print_table, read_rgb, use_one_core
+from benchmarks.common import (
+    DATA,
+    SCRATCH,
+    index_of,
+    median_ms,
+    print_table,
+    read_rgb,
+    run_named,
+    use_one_core,
+)
 from benchmarks.crops import make_copy, overlap, rescale
 from edgewise.imaging.working import encode_jpeg
 from edgewise.pipeline.features import crawled, keypoints, objects, spots
@@ -185,27 +193,6 @@ def timing():
     print(f"\nStored bytes for a photo: {np.mean(sizes):,.0f} on average, {max(sizes):,} at most")
 
 
-def large():
-    """VOC's crops among 10,000 pictures: the sets' photos, and their mirror images. It is slow once."""
-    sets = "voc", "corel1k", "caltech", "ukbench", "sketchy", "shoes", "chairs"
-    photos = [path for name in sets for path in gallery_of(name)]
-    flips = itertools.islice(itertools.product((1, 0), enumerate(photos)), 10_000 - len(photos))
-    mirrored = [
-        saved(f"flip-{axis}-{row}", lambda p=path, a=axis: cv2.flip(read_rgb(p), a))
-        for axis, (row, path) in flips
-    ]
-    queries = voc_queries()
-    with index_of(photos + mirrored, "objects-large") as index:
-        ms = median_ms(lambda query: index.search(query[0], "object"), queries, time.perf_counter)
-        print_table(
-            "VOC crops",
-            ["pictures", "top-1", "IoU >= 0.5", "median ms"],
-            [[len(index), *located(index, queries), ms]],
-        )
-        print_thresholds(index, queries)
-
-
 if __name__ == "__main__":
     use_one_core()
-    for command in sys.argv[1:] or ["crops"]:
-        {run.__name__: run for run in (crops, paper, copies, camera, timing, large)}[command]()
+    run_named(crops, paper, copies, camera, timing)

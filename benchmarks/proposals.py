@@ -3,12 +3,10 @@
 python -m benchmarks.proposals quality|peers|ablation|timing
 """
 
-import argparse
-
 import cv2
 import numpy as np
 
-from benchmarks.common import DATA, median_ms, print_table, read_rgb, use_one_core
+from benchmarks.common import DATA, median_ms, print_table, read_rgb, run_named, use_one_core
 from edgewise.imaging.working import shrink
 from edgewise.pipeline.features.edges import FAMILY as EDGES
 from edgewise.pipeline.features.groups import edge_groups
@@ -118,8 +116,5 @@ def timing():
 
 
 if __name__ == "__main__":
-    commands = {"quality": quality, "peers": peers, "ablation": ablation, "timing": timing}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", choices=commands)
     use_one_core()
-    commands[parser.parse_args().command]()
+    run_named(quality, peers, ablation, timing)

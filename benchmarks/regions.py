@@ -3,13 +3,12 @@
 python -m benchmarks.regions speed|segmenters|scores
 """
 
-import sys
 from statistics import fmean
 
 import cv2
 import numpy as np
 
-from benchmarks.common import DATA, index_of, median_ms, print_table, read_rgb, use_one_core
+from benchmarks.common import DATA, index_of, median_ms, print_table, read_rgb, run_named, use_one_core
 from edgewise import vision
 from edgewise.imaging.working import decode_working, encode_working
 from edgewise.retrieval.evaluation import DEPTH, evaluate
@@ -139,4 +138,4 @@ def scores():
 
 if __name__ == "__main__":
     use_one_core()
-    {"speed": speed, "segmenters": segmenters, "scores": scores}[sys.argv[1]]()
+    run_named(speed, segmenters, scores)

@@ -5,13 +5,12 @@ here. The gallery is held in memory and searched exactly, which lets the variant
 `benchmarks.quality` goes through the real index.
 """
 
-import sys
 from functools import cache
 
 import cv2
 import numpy as np
 
-from benchmarks.common import DATA, median_ms, print_table, read_rgb, use_one_core
+from benchmarks.common import DATA, median_ms, print_table, read_rgb, run_named, use_one_core
 from benchmarks.crops import overlap
 from edgewise.imaging.drawings import read_drawing
 from edgewise.pipeline.features import edges, shapes
@@ -148,5 +147,4 @@ def timing():
 
 if __name__ == "__main__":
     use_one_core()
-    for command in sys.argv[1:] or ["ablation"]:
-        {"ablation": ablation, "boxes": boxes, "threshold": threshold, "timing": timing}[command]()
+    run_named(ablation, boxes, threshold, timing)

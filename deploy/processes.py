@@ -84,6 +84,6 @@ def free_port(preferred: int | None = None) -> int:
     raise LaunchError("no port is free")
 
 
-def listens(port: int) -> bool:
+def listens(port: int, host: str = "127.0.0.1") -> bool:
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        return probe.connect_ex((host, port)) == 0

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import socket
 import subprocess
 import threading
 import time
@@ -10,15 +9,11 @@ from contextlib import suppress
 
 import av
 
+from deploy.processes import free_port, listens
 from tests.footage import add_video, encode
 from tests.programs import require_program
 
 USER, PASSWORD = "viewer", "hunter2secret"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def wait_until(condition, seconds=20):
@@ -80,8 +75,7 @@ class RtspServer:
 
     def _listens(self):
         assert self.process.poll() is None, f"mediamtx refuses {self._settings}"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return listens(self.port)
 
     def _feed(self, name, frames, rate, playing):
         url, options = f"rtsp://127.0.0.1:{self.port}/{name}", {"rtsp_transport": "tcp"}

@@ -2,7 +2,6 @@
 
 import random
 import re
-import socket
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,7 +12,7 @@ import yaml
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from deploy.broker import Broker
-from deploy.processes import Process, free_port
+from deploy.processes import Process, free_port, listens
 from tests.deploy import image
 from tests.deploy.rendered import DEPLOY
 from tests.programs import require_program
@@ -91,7 +90,7 @@ class Node(ExitStack):
         server = self._start(
             "seaweedfs", [*command(container.command), "-volume.minFreeSpace=100MiB"], environment
         )
-        server.wait_until(lambda: _listens(host, ports[str(container.spec["ports"][0]["containerPort"])]))
+        server.wait_until(lambda: listens(ports[str(container.spec["ports"][0]["containerPort"])], host))
         hook = command(container.spec["lifecycle"]["postStart"]["exec"]["command"])
         self._start("bucket", hook, environment)
 
@@ -151,8 +150,3 @@ class Node(ExitStack):
     def _address(self, found):
         name, port = found.groups()
         return self.addresses.get(f"{name}:{port}") or f"{self.hosts[name]}:{port}"
-
-
-def _listens(host, port):
-    with socket.socket() as probe:
-        return probe.connect_ex((host, port)) == 0
