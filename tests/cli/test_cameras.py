@@ -3,9 +3,10 @@
 import urllib.request
 
 import edgewise
+from deploy.processes import free_port
 from tests.commands import run, serving
 from tests.footage import backdrop
-from tests.rtsp import PASSWORD, RtspServer, free_port, wait_until
+from tests.rtsp import PASSWORD, RtspServer, wait_until
 
 
 def test_a_passing_thing_is_found_alerts_and_ages_out_while_another_camera_is_dead(tmp_path, photos):

@@ -84,9 +84,10 @@ def test_boxes_may_be_saved_by_a_spreadsheet(folder):
         "Discs\r\nPath; X; Y; Width; Height\r\n\r\nimages\\train\\0.jpg;1;2;30;4.5\r\n", "utf-8-sig"
     )
     assert read_objects(folder)[folder / "images/train/0.jpg"].tolist() == [[1, 2, 30, 4.5]]
-    table.write_text("path;x;y;width;height\nimages/train/0.jpg;1;2;30;4,5")
-    with pytest.raises(InvalidInputError, match=r"line 2.*4,5"):
-        read_objects(folder)
+    for cell in ("4,5", "nan"):
+        table.write_text(f"path;x;y;width;height\nimages/train/0.jpg;1;2;30;{cell}")
+        with pytest.raises(InvalidInputError, match=f"line 2.*{cell}"):
+            read_objects(folder)
 
 
 def test_faulty_box_data_is_named(folder):

@@ -47,7 +47,7 @@ def read_objects(folder: Path) -> dict[Path, Array]:
     for line, row in read_rows(table, "path", *_BOX_COLUMNS):
         cells = [row.get(column, "") for column in _BOX_COLUMNS]
         try:
-            box = list(map(float, cells))
+            box = np.asarray_chkfinite(cells, float)
         except ValueError:
             raise InvalidInputError(
                 f"{table}, line {line}: a box is four numbers such as 12 or 12.5, but got {' '.join(cells)!r}"
