@@ -9,10 +9,12 @@ import shutil
 import sys
 import time
 from contextlib import closing, contextmanager
+from itertools import pairwise
 
 import numpy as np
+import psutil
 
-from benchmarks.common import DATA, SCRATCH, disk_bytes, print_table, query_files
+from benchmarks.common import DATA, SCRATCH, disk_bytes, print_table, query_files, timed_ms
 from edgewise.arguments import read_query
 from edgewise.engine.generations import Generation
 from edgewise.pipeline.family import Sparse
@@ -70,10 +72,15 @@ def filled(count, profile):
     (store := EdgeStore(folder)).create("made-up", spaces(recipe))
     with closing(Generation("made-up", recipe.to_json(), store, ())) as generation:
         made_up = MadeUp(generation)
-        for start in range(0, count, 100):
-            generation.vectors.put(made_up.entries(range(start, start + 100)))
+        fill(generation, made_up, 0, count)
         yield generation, made_up, folder
     shutil.rmtree(folder)
+
+
+def fill(generation, made_up, first, last):
+    """Returns the longest write, in ms."""
+    batches = (made_up.entries(range(start, start + BATCH)) for start in range(first, last, BATCH))
+    return round(max((timed_ms(generation.vectors.put, entries) for entries in batches), default=0))
 
 
 def query_ms(generation, count=40):
@@ -103,25 +110,26 @@ def churn(count=100_000, profile="classic"):
                 doomed, alive[:BATCH] = [Image(id=str(number), version=2) for number in alive[:BATCH]], []
                 alive += range(start, start + BATCH)
                 for change, items in ((generation.vectors.remove, doomed), (generation.vectors.put, entries)):
-                    began = time.perf_counter()
-                    change(items)
-                    longest = max(longest, time.perf_counter() - began)
+                    longest = max(longest, timed_ms(change, items))
             title = (
                 f"{10 * (round_number + 1)}% replaced, {'oldest first' if round_number < 6 else 'at random'}"
             )
-            rows.append([title, disk_bytes(folder) >> 20, round(1000 * longest), *query_ms(generation)])
+            rows.append([title, disk_bytes(folder) >> 20, round(longest), *query_ms(generation)])
     header = ["state", "disk, MB", "longest write, ms", "photo p95, ms", "object", "sketch"]
     print_table(f"Steady adding and deleting at {count:,} made-up entries, {profile}", header, rows)
 
 
 def search(count=1_000_000, profile="classic"):
-    with filled(count, profile) as (generation, _, folder):
-        row = [f"{count:,}", disk_bytes(folder) >> 20, *query_ms(generation)]
-    print_table(
-        f"Search over made-up entries, {profile}",
-        ["entries", "disk, MB", "photo p95, ms", "object", "sketch"],
-        [row],
-    )
+    rows, process = [], psutil.Process()
+    with filled(0, profile) as (generation, made_up, folder):
+        for first, last in pairwise((0, count // 10, count // 4, count // 2, count)):
+            longest, times = fill(generation, made_up, first, last), query_ms(generation)
+            memory = process.memory_info()
+            sizes = disk_bytes(folder) >> 20, memory.rss >> 20, (memory.rss - memory.shared) >> 20
+            rows.append([f"{last:,}", *times, longest, *sizes, len(process.memory_maps(grouped=False))])
+    header = ["entries", "photo p95, ms", "object", "sketch", "longest write, ms", "disk, MB"]
+    header += ["memory, MB", "without mapped files", "memory maps"]
+    print_table(f"Search over made-up entries, {profile}", header, rows)
 
 
 if __name__ == "__main__":
