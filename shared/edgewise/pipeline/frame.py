@@ -1,13 +1,13 @@
 """A picture under analysis. Its features are computed when first asked for, and only once."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from concurrent.futures import Future
 from functools import cached_property
-from threading import Thread
 from typing import Any, Generic, TypeVar, cast, get_type_hints
 
 import numpy as np
 
+from edgewise.background import in_background
 from edgewise.imaging.working import decode_working, encode_working
 from edgewise.pipeline.recipe import Recipe
 from edgewise.v1 import features_pb2
@@ -74,7 +74,7 @@ class Frame(Record):
         super().__init__(known or features_pb2.Features())
         self.jpeg = jpeg
         self.recipe = recipe
-        self._begun: dict[str, Thread] = {}
+        self._begun: dict[str, Future[Any]] = {}
 
     @classmethod
     def from_rgb(cls, rgb: Array, recipe: Recipe) -> "Frame":
@@ -86,17 +86,9 @@ class Frame(Record):
 
     def begin(self, feature: Feature[Any]) -> None:
         """Compute `feature` on another core, while the caller gets on with other things."""
-
-        def compute() -> None:
-            with suppress(Exception):  # the caller meets the same fault when it asks
-                self._values[feature.name] = feature.compute(self)
-
         if feature.name not in self._values:
-            (helper := Thread(target=compute)).start()
-            self._begun[feature.name] = helper
+            self._begun[feature.name] = in_background(feature.compute, self)
 
     def _missing(self, feature: Feature[T]) -> T:
-        if helper := self._begun.pop(feature.name, None):
-            helper.join()
-            return self[feature]
-        return feature.compute(self)
+        begun = self._begun.pop(feature.name, None)
+        return cast(T, begun.result()) if begun else feature.compute(self)

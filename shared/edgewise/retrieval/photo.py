@@ -3,7 +3,7 @@
 import numpy as np
 
 from edgewise.pipeline.features import regions
-from edgewise.pipeline.features.keypoints import WORDS, surest_words
+from edgewise.pipeline.features.keypoints import WORDS, query_words
 from edgewise.pipeline.frame import Frame
 from edgewise.retrieval.fusion import Shortlist
 from edgewise.retrieval.method import Gallery, Match, Method
@@ -22,9 +22,9 @@ _WORD_CANDIDATES = 40
 
 def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """Colour, texture, gradients and IRM, raised where keypoint geometry confirms the same scene."""
-    query.begin(surest_words)
+    query.begin(query_words)
     alike = _looking_alike(query, gallery, limit, WEIGHTS)
-    sharing_words = gallery.nearest(WORDS, query[surest_words], _WORD_CANDIDATES)
+    sharing_words = gallery.nearest(WORDS, query[query_words], _WORD_CANDIDATES)
     shortlist = Shortlist(query, gallery, limit, alike, sharing_words)
     own = query[regions.look].astype(np.float32).reshape(-1, AXES)
     matches = []

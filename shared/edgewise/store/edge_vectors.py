@@ -11,6 +11,7 @@ from typing import Any
 
 import qdrant_edge as qdrant
 
+from edgewise.background import in_background
 from edgewise.errors import RecipeError, UnavailableError
 from edgewise.pipeline.family import Space, Sparse
 from edgewise.store.blobs import RESERVED_BYTES, require_room
@@ -21,11 +22,14 @@ from edgewise.vision.arrays import Array
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS records (id TEXT PRIMARY KEY, version INTEGER, record BLOB);"
 # Qdrant Edge holds the GIL while it optimizes. With no HNSW graph and small segments each pause is short,
-# and an exact scan of short vectors is quick enough. These sizes are about 1,000 and 3,000 images.
-_UNSEALED_KILOBYTES = 4_000
-_SEGMENT_KILOBYTES = 10_000
-#: Few, so that deletes do not make many segments due for rewriting in the same pause.
-_CHANGES_BETWEEN_UPKEEP = 100
+# and an exact scan of short vectors is quick enough. A segment is sealed at about 2,500 images, which is too
+# many to merge with another: most of a pause goes on making files, so two small rewrites cost more than one.
+_UNSEALED_KILOBYTES = 10_000
+_SEGMENT_KILOBYTES = 12_000
+#: Few, so that deletes seldom make two segments due for rewriting in the same pause.
+_DELETES_AT_ONCE = 100
+#: A large index's records are mostly not in memory, and a disk serves several reads at once.
+_READERS, _RECORDS_EACH = 6, 24
 _BUSY_SECONDS, _BREATHER_SECONDS = 5, 0.25
 
 
@@ -61,15 +65,14 @@ class EdgeVectors:
             raise RecipeError(
                 f"the vectors in {folder} do not open ({error}): run `edgewise reindex`"
             ) from error
-        self._records = Database(folder / "records.db", _SCHEMA)
+        self._records = Database(folder / "records.db", _SCHEMA, _READERS)
         self._writing = threading.Lock()
-        self._changes = 0
         self._asked_at = -math.inf
         self._folder = folder
 
     def put(self, entries: Sequence[Entry]) -> None:
-        with self._changing(len(entries)):
-            stored = self._record_versions([entry.image.id for entry in entries])
+        with self._changing():
+            stored = self._column("version", [entry.image.id for entry in entries])
             newest = {
                 entry.image.id: entry for entry in sorted(entries, key=lambda entry: entry.image.version)
             }
@@ -81,8 +84,8 @@ class EdgeVectors:
             self._shard.update(qdrant.UpdateOperation.upsert_points([_point(entry) for entry in fresh]))
 
     def remove(self, images: Sequence[Image]) -> None:
-        for start in range(0, len(images), _CHANGES_BETWEEN_UPKEEP):
-            self._remove(images[start : start + _CHANGES_BETWEEN_UPKEEP])
+        for start in range(0, len(images), _DELETES_AT_ONCE):
+            self._remove(images[start : start + _DELETES_AT_ONCE])
 
     def nearest(
         self,
@@ -105,15 +108,18 @@ class EdgeVectors:
             return {(point.payload or {})["id"]: point.score for point in self._shard.query(request)}
 
     def records(self, ids: Sequence[str]) -> dict[str, bytes]:
-        return dict(
-            self._records.read(f"SELECT id, record FROM records WHERE {one_of('id', ids)}", list(ids))
-        )
+        shares = min(math.ceil(len(ids) / _RECORDS_EACH), _READERS) or 1
+        others = [in_background(self._column, "record", ids[share::shares]) for share in range(1, shares)]
+        records = self._column("record", ids[::shares])
+        for other in others:
+            records |= other.result()
+        return records
 
     def versions(self, ids: Sequence[str]) -> dict[str, int]:
         with _explained():
             points = self._shard.retrieve([point_id(image_id) for image_id in ids], ["id", "version"], False)
         in_qdrant = {point.payload["id"]: point.payload["version"] for point in points if point.payload}
-        return dict(in_qdrant.items() & self._record_versions(ids).items())
+        return dict(in_qdrant.items() & self._column("version", ids).items())
 
     def close(self) -> None:
         with self._writing:
@@ -121,28 +127,23 @@ class EdgeVectors:
             self._records.close()
 
     def _remove(self, images: Sequence[Image]) -> None:
-        with self._changing(len(images)):
-            stored = self._record_versions([image.id for image in images])
+        with self._changing():
+            stored = self._column("version", [image.id for image in images])
             ids = [image.id for image in images if image.version >= stored.get(image.id, 0)]
             self._shard.update(qdrant.UpdateOperation.delete_points([point_id(image_id) for image_id in ids]))
             self._records.write("DELETE FROM records WHERE id = ?", [[image_id] for image_id in ids])
 
-    def _record_versions(self, ids: Sequence[str]) -> dict[str, int]:
-        return dict(
-            self._records.read(f"SELECT id, version FROM records WHERE {one_of('id', ids)}", list(ids))
-        )
+    def _column(self, name: str, ids: Sequence[str]) -> dict[str, Any]:
+        return dict(self._records.read(f"SELECT id, {name} FROM records WHERE {one_of('id', ids)}", ids))
 
     @contextmanager
-    def _changing(self, count: int) -> Iterator[None]:
+    def _changing(self) -> Iterator[None]:
         _require_room(self._folder)
         with self._writing, _explained():
             yield
-            self._changes += count
-            if self._changes >= _CHANGES_BETWEEN_UPKEEP:
-                self._changes = 0
-                if self._shard.optimize():  # seals full segments, and rewrites those thinned by deletes
-                    self._let_queries_finish()
-                    self._shard.flush()  # lets the write-ahead log shrink
+            if self._shard.optimize():  # seals full segments, and rewrites those thinned by deletes
+                self._let_queries_finish()
+                self._shard.flush()  # lets the write-ahead log shrink
 
     def _let_queries_finish(self) -> None:
         """One that has sat through a pause must not sit through the next as well."""

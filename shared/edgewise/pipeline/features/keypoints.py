@@ -16,7 +16,7 @@ _QUERY_WORDS_EACH = 4
 _WORD_SOFTNESS = 0.05
 _SURE_SCALE = 2.5  # pixels: finer points are often lost to resizing and compression
 _FEWEST_WORDS = 50
-_SUREST_WORDS = 800
+_MOST_QUERY_WORDS = 800
 
 
 def vocabulary(recipe: Recipe) -> Vocabulary:
@@ -82,15 +82,9 @@ def query_words(frame: Frame) -> Sparse:
     distinct, position = np.unique(words.ravel(), return_inverse=True)
     values = np.zeros(len(distinct), np.float32)
     np.maximum.at(values, position, weights.ravel())
-    return Sparse(distinct, values)
-
-
-@Feature
-def surest_words(frame: Frame) -> Sparse:
-    """Fewer of `query_words`, for a whole photo: it has many keypoints, and Qdrant's time grows with each."""
-    words, weights = frame[query_words]
-    kept = np.sort(np.argsort(-weights, kind="stable")[:_SUREST_WORDS])
-    return Sparse(words[kept], weights[kept])
+    # Qdrant's time grows with each word, and the least sure ones find no more.
+    kept = np.sort(np.argsort(-values, kind="stable")[:_MOST_QUERY_WORDS])
+    return Sparse(distinct[kept], values[kept])
 
 
 def _landmarks(frame: Frame, found: Keypoints) -> Landmarks:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgewise.pipeline.features.keypoints import WORDS, surest_words
+from edgewise.pipeline.features.keypoints import WORDS, query_words
 from edgewise.pipeline.features.network import EMBEDDING, deep_region_codes, embedding, scene, without_boxes
 from edgewise.pipeline.features.regions import look
 from edgewise.pipeline.frame import Frame, Record
@@ -32,7 +32,7 @@ def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """The network, IRM, the classic look and keypoint geometry; for looser matches, their neighbours too."""
     query = query[without_boxes]
     query.begin(embedding)
-    sharing_words = gallery.nearest(WORDS, query[surest_words], _WORD_CANDIDATES)
+    sharing_words = gallery.nearest(WORDS, query[query_words], _WORD_CANDIDATES)
     shortlist = Shortlist(query, gallery, limit, _expanded(query, gallery, limit), sharing_words)
     pairs = [
         shortlist.match(id, _parts(query, record), verify(query, record))
