@@ -113,6 +113,9 @@ class Everything(dict):
     def records(self, ids):
         return {key: self[key] for key in ids}
 
+    def within(self, ids):
+        return self
+
 
 @contextmanager
 def without_neighbours():

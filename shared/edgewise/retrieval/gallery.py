@@ -1,7 +1,7 @@
 """A generation of the index, as one query sees it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edgewise.pipeline.family import Space, Sparse
 from edgewise.pipeline.frame import Record
@@ -20,10 +20,12 @@ class StoredGallery:
 
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
         found = self.vectors.nearest(space, vector, limit, self.wanted, self.among)
-        return dict(
-            sorted(found.items(), key=lambda item: (-item[1], item[0]))
-        )  # Qdrant leaves ties to chance
+        # Qdrant leaves ties to chance.
+        return dict(sorted(found.items(), key=lambda item: (-item[1], item[0])))
 
     def records(self, ids: Sequence[str]) -> dict[str, Record]:
         packed = self.vectors.records(ids)
         return {key: Record(Features.FromString(packed[key])) for key in ids if key in packed}
+
+    def within(self, ids: Sequence[str]) -> "StoredGallery":
+        return replace(self, among=ids)

@@ -18,6 +18,9 @@ class Gallery(Protocol):
     def records(self, ids: Sequence[str]) -> dict[str, Record]:
         """The records of `ids`, in that order, without any that was deleted meanwhile."""
 
+    def within(self, ids: Sequence[str]) -> "Gallery":
+        """Only these of its pictures."""
+
 
 @dataclass(frozen=True)
 class Match:

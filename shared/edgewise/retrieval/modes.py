@@ -56,3 +56,6 @@ class _Mirror:
 
     def records(self, ids: Sequence[str]) -> dict[str, Record]:
         return dict.fromkeys(ids, self.frame)
+
+    def within(self, ids: Sequence[str]) -> "_Mirror":
+        return self

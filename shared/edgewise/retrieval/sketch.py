@@ -37,34 +37,37 @@ _WHOLE_PICTURE = 0.85
 
 def by_elastic_parts(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """The frame and the object boxes, each compared with the drawing part by part."""
-    return score_records(query, gallery.records(find_candidates(query, gallery, limit)))
+    return score_records(query, _candidates(query, gallery, limit))
 
 
 def by_chi_squared(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """The frame and the object boxes, each compared with the drawing by χ²."""
-    records = gallery.records(find_candidates(query, gallery, limit))
+    records = _candidates(query, gallery, limit)
     return list(_matches(query, records, np.asarray, chi_squared_similarity))
 
 
 def by_whole_frame(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """The paper's method: χ² between the drawing and the sketch of the whole frame."""
-    records = gallery.records(find_candidates(query, gallery, limit))
+    records = _candidates(query, gallery, limit)
     return list(_matches(query, records, np.asarray, chi_squared_similarity, windows=slice(1)))
 
 
-def find_candidates(query: Frame, gallery: Gallery, limit: int) -> list[str]:
+def closest_codes(query: Frame, gallery: Gallery, count: int) -> dict[str, float]:
     """The pictures with the closest codes to the drawing or to its mirror image, best first."""
-    count = max(limit, _CANDIDATES)
     best: dict[str, float] = {}
     for code in unit(shape_codes(query[drawn_histograms])[:, :SCANNED_SIZE]):
         for id, score in gallery.nearest(SHAPES, code[None], count).items():
             best[id] = max(score, best.get(id, score))
-    return sorted(best, key=lambda id: (-best[id], id))[:count]
+    return {id: best[id] for id in sorted(best, key=lambda id: (-best[id], id))[:count]}
 
 
 def score_records(query: Frame, records: Mapping[str, Record]) -> list[Match]:
     """A match for each record, in their order, with a box and a score that depend on that pair alone."""
     return list(_matches(query, records, elastic_templates, elastic_similarity, _CODE_SHARE))
+
+
+def _candidates(query: Frame, gallery: Gallery, limit: int) -> dict[str, Record]:
+    return gallery.records(list(closest_codes(query, gallery, max(limit, _CANDIDATES))))
 
 
 def _matches(

@@ -7,21 +7,23 @@ from edgewise.pipeline.frame import Frame
 from edgewise.retrieval.deep.boxes import Sighting, find_box
 from edgewise.retrieval.deep.neighbours import likeness, shared_scores
 from edgewise.retrieval.method import Gallery, Match
-from edgewise.retrieval.sketch import find_candidates, score_records
+from edgewise.retrieval.sketch import closest_codes, score_records
 
 #: They add up to 1. Things of one kind have much the same neighbours, which leaves their order to the others.
 WEIGHTS = {"shape": 0.5, "network": 0.1, "neighbours": 0.4}
 #: A drawing hardly ever comes closer to a photo than this cosine.
 _CLOSEST = 0.7
-_CANDIDATES = 120
-_SHAPE_CANDIDATES = 40
+_CANDIDATES = 150
+_SHAPE_CANDIDATES = 20
+#: Candidates are picked from this many by the network's cosine, plus this share of that of the shape codes.
+_POOL, _CODE_WEIGHT = 500, 0.3
 
 
 def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """Shape, the network's view of the pair, and its view of the pictures that are like this one."""
     query.begin(drawing_embedding)
-    shaped_alike = find_candidates(query, gallery, 0)[:_SHAPE_CANDIDATES]
-    records = gallery.records(list(dict.fromkeys([*_nearest(query, gallery, limit), *shaped_alike])))
+    shaped_alike = closest_codes(query, gallery, _SHAPE_CANDIDATES)
+    records = gallery.records(list(dict.fromkeys([*_alike_both_ways(query, gallery, limit), *shaped_alike])))
     if not records:
         return []
     sightings = [find_box(query[drawing_embedding], record) for record in records.values()]
@@ -41,6 +43,12 @@ def by_boxes(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     records = gallery.records(list(_nearest(query, gallery, limit)))
     sightings = {id: find_box(query[drawing_embedding], record) for id, record in records.items()}
     return [Match(id, _score(seen), seen.box, {"network": _score(seen)}) for id, seen in sightings.items()]
+
+
+def _alike_both_ways(query: Frame, gallery: Gallery, limit: int) -> list[str]:
+    pool = _nearest(query, gallery, max(limit, _POOL))
+    codes = closest_codes(query, gallery.within(list(pool)), len(pool))
+    return sorted(pool, key=lambda id: -pool[id] - _CODE_WEIGHT * codes.get(id, 0))[: max(limit, _CANDIDATES)]
 
 
 def _nearest(query: Frame, gallery: Gallery, limit: int) -> dict[str, float]:
