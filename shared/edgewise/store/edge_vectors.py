@@ -188,7 +188,6 @@ def _configuration(spaces: Sequence[Space]) -> qdrant.EdgeConfig:
             indexing_threshold=_UNSEALED_KILOBYTES,
             max_segment_size=_SEGMENT_KILOBYTES,
             default_segment_number=1,
-            vacuum_min_vector_number=100,
         ),
     )
 
