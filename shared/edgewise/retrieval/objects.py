@@ -25,9 +25,8 @@ _LIKENESS_ALONE = 0.88, 0.93
 
 def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """Keypoints in the query's arrangement, and colours in the query's pattern."""
-    query.begin(query_words)
-    by_spots = gallery.nearest(SPOTS, query[query_layout], max(limit, _SPOT_CANDIDATES))
     by_words = gallery.nearest(WORDS, query[query_words], max(limit, _WORD_CANDIDATES))
+    by_spots = gallery.nearest(SPOTS, query[query_layout], max(limit, _SPOT_CANDIDATES))
     layout = query[query_layout][0] / 127
     return [
         examine(query, id, record, max(0.0, *(record[spot_codes] @ layout).tolist()))

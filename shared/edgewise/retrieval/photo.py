@@ -22,7 +22,6 @@ _WORD_CANDIDATES = 40
 
 def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """Colour, texture, gradients and IRM, raised where keypoint geometry confirms the same scene."""
-    query.begin(query_words)
     alike = _looking_alike(query, gallery, limit, WEIGHTS)
     sharing_words = gallery.nearest(WORDS, query[query_words], _WORD_CANDIDATES)
     shortlist = Shortlist(query, gallery, limit, alike, sharing_words)

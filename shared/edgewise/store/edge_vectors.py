@@ -28,8 +28,8 @@ _UNSEALED_KILOBYTES = 10_000
 _SEGMENT_KILOBYTES = 12_000
 #: Few, so that deletes seldom make two segments due for rewriting in the same pause.
 _DELETES_AT_ONCE = 100
-#: A large index's records are mostly not in memory, and a disk serves several reads at once.
-_READERS, _RECORDS_EACH = 6, 24
+# Where a query's first records take longer than memory would, the disk is asked for several at once.
+_FIRST_RECORDS, _FROM_MEMORY_SECONDS, _READERS = 16, 0.001, 6
 _BUSY_SECONDS, _BREATHER_SECONDS = 5, 0.25
 
 
@@ -108,11 +108,12 @@ class EdgeVectors:
             return {(point.payload or {})["id"]: point.score for point in self._shard.query(request)}
 
     def records(self, ids: Sequence[str]) -> dict[str, bytes]:
-        shares = min(math.ceil(len(ids) / _RECORDS_EACH), _READERS) or 1
-        others = [in_background(self._column, "record", ids[share::shares]) for share in range(1, shares)]
-        records = self._column("record", ids[::shares])
-        for other in others:
-            records |= other.result()
+        start = time.perf_counter()
+        records, rest = self._column("record", ids[:_FIRST_RECORDS]), ids[_FIRST_RECORDS:]
+        if len(rest) < _FIRST_RECORDS or time.perf_counter() - start < _FROM_MEMORY_SECONDS:
+            return records | self._column("record", rest)
+        for share in [in_background(self._column, "record", rest[n::_READERS]) for n in range(_READERS)]:
+            records |= share.result()
         return records
 
     def versions(self, ids: Sequence[str]) -> dict[str, int]:

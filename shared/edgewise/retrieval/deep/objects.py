@@ -14,7 +14,7 @@ from edgewise.retrieval.objects import examine
 _NETWORK_SHARE = 0.55
 #: From this score up, the box is that of the keypoints or the pattern, which is finer than the network's.
 _LOCATED = 0.35
-_CANDIDATES = 200
+_CANDIDATES = 160
 _WORD_CANDIDATES = 80
 
 

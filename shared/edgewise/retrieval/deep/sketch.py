@@ -3,6 +3,7 @@
 import numpy as np
 
 from edgewise.pipeline.features.network import EMBEDDING, drawing_embedding
+from edgewise.pipeline.features.shapes import drawn_histograms
 from edgewise.pipeline.frame import Frame
 from edgewise.retrieval.deep.boxes import Sighting, find_box
 from edgewise.retrieval.deep.neighbours import likeness, shared_scores
@@ -13,17 +14,15 @@ from edgewise.retrieval.sketch import closest_codes, score_records
 WEIGHTS = {"shape": 0.5, "network": 0.1, "neighbours": 0.4}
 #: A drawing hardly ever comes closer to a photo than this cosine.
 _CLOSEST = 0.7
-_CANDIDATES = 150
-_SHAPE_CANDIDATES = 20
+_CANDIDATES = 160
 #: Candidates are picked from this many by the network's cosine, plus this share of that of the shape codes.
 _POOL, _CODE_WEIGHT = 500, 0.3
 
 
 def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     """Shape, the network's view of the pair, and its view of the pictures that are like this one."""
-    query.begin(drawing_embedding)
-    shaped_alike = closest_codes(query, gallery, _SHAPE_CANDIDATES)
-    records = gallery.records(list(dict.fromkeys([*_alike_both_ways(query, gallery, limit), *shaped_alike])))
+    query.begin(drawn_histograms)
+    records = gallery.records(_alike_both_ways(query, gallery, limit))
     if not records:
         return []
     sightings = [find_box(query[drawing_embedding], record) for record in records.values()]
