@@ -1,6 +1,5 @@
 """Vectors in Qdrant Edge, in this process, with their records in a SQLite file beside them."""
 
-import math
 import shutil
 import threading
 import time
@@ -16,6 +15,7 @@ from edgewise.errors import RecipeError, UnavailableError
 from edgewise.pipeline.family import Space, Sparse
 from edgewise.store.blobs import RESERVED_BYTES, require_room
 from edgewise.store.sqlite import Database, one_of
+from edgewise.store.upkeep import Upkeep
 from edgewise.store.vectors import Entry, is_empty, payload, point_id
 from edgewise.v1.image_pb2 import Filter, Image
 from edgewise.vision.arrays import Array
@@ -30,7 +30,6 @@ _SEGMENT_KILOBYTES = 12_000
 _DELETES_AT_ONCE = 100
 # Where a query's first records take longer than memory would, the disk is asked for several at once.
 _FIRST_RECORDS, _FROM_MEMORY_SECONDS, _READERS = 16, 0.001, 6
-_BUSY_SECONDS, _BREATHER_SECONDS = 5, 0.25
 
 
 class EdgeStore:
@@ -67,7 +66,7 @@ class EdgeVectors:
             ) from error
         self._records = Database(folder / "records.db", _SCHEMA, _READERS)
         self._writing = threading.Lock()
-        self._asked_at = -math.inf
+        self._upkeep = Upkeep(self._shard)
         self._folder = folder
 
     def put(self, entries: Sequence[Entry]) -> None:
@@ -85,6 +84,7 @@ class EdgeVectors:
 
     def remove(self, images: Sequence[Image]) -> None:
         for start in range(0, len(images), _DELETES_AT_ONCE):
+            self._upkeep.wait_until_rested()  # deletes that ran ahead would make the next pause longer
             self._remove(images[start : start + _DELETES_AT_ONCE])
 
     def nearest(
@@ -97,7 +97,8 @@ class EdgeVectors:
     ) -> dict[str, float]:
         if is_empty(vector):
             return {}
-        self._asked_at = time.monotonic() if among is None else self._asked_at
+        if among is None:
+            self._upkeep.note_query()
         request = qdrant.QueryRequest(
             limit=limit,
             query=qdrant.Query.Nearest(_vector(vector), using=space.name),
@@ -142,14 +143,7 @@ class EdgeVectors:
         _require_room(self._folder)
         with self._writing, _explained():
             yield
-            if self._shard.optimize():  # seals full segments, and rewrites those thinned by deletes
-                self._let_queries_finish()
-                self._shard.flush()  # lets the write-ahead log shrink
-
-    def _let_queries_finish(self) -> None:
-        """One that has sat through a pause must not sit through the next as well."""
-        if time.monotonic() - self._asked_at < _BUSY_SECONDS:
-            time.sleep(_BREATHER_SECONDS)
+            self._upkeep.step()
 
 
 def _require_room(folder: Path) -> None:
