@@ -16,7 +16,7 @@ def start_child(module: str, *arguments: str, stderr: int | None = None) -> "sub
         stdout=subprocess.PIPE,
         stderr=stderr,
         env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        start_new_session=True,  # Ctrl-C is for the parent to handle
+        process_group=0,  # Ctrl-C is for the parent to handle
     )
 
 

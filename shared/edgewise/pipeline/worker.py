@@ -11,6 +11,8 @@ from edgewise.errors import EdgewiseError, InvalidInputError, UnavailableError
 
 def main() -> None:
     replies = reply_pipe()
+    if hasattr(os, "nice"):
+        os.nice(10)  # queries, in the parent, come first
     while True:
         try:
             call = pickle.load(sys.stdin.buffer)
