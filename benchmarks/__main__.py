@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 GROUPS = {
-    # About 20 minutes on two cores.
+    # About 7 minutes on two cores.
     "speed": """
         decoding timing, regions speed, edges timing, proposals timing, sketches timing, objects timing,
         network timing, ingestion stages, ingestion stages deep, ingestion rate, ingestion rate deep,
@@ -21,6 +21,7 @@ GROUPS = {
         scale build 10000, scale search 10000, scale recall 10000, scale commands 10000,
         scale build, scale search, scale recall, scale steady, scale commands,
         scale build 100000 deep, scale search 100000 deep, scale recall 100000 deep, scale steady 100000 deep,
+        scale build 10000 deep, scale search 10000 deep,
         store churn, store search""",
 }
 

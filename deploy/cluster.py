@@ -62,7 +62,6 @@ class Cluster:
         self._variables = {
             "EDGEWISE_DATA": str(folder / "data"),
             "EDGEWISE_SEARCH_SERVER": f"127.0.0.1:{self._search_port}",
-            "EDGEWISE_WORKERS": str(max(1, available_cores() // 2)),  # six services share this machine
             **variables,
             "EDGEWISE_KAFKA__SERVERS": kafka,
         }
@@ -81,9 +80,10 @@ class Cluster:
             "EDGEWISE_HTTP_PORT": self._port(_CONSOLE_PORT + number),
             "EDGEWISE_HEALTH_PORT": free_port(),
         }
-        environment = (
-            self._variables | {key: str(port) for key, port in ports.items()} | dict(variables or {})
-        )
+        # Six services share this machine, and the deep descriptor has more work than all the others.
+        workers = available_cores() if name == "descriptor" else max(1, available_cores() // 2)
+        environment = {"EDGEWISE_WORKERS": str(workers)} | self._variables
+        environment |= {key: str(port) for key, port in ports.items()} | dict(variables or {})
         service = self.services[label] = Service(name, self.folder / f"{label}.log", environment)
         service.start()
         return service
