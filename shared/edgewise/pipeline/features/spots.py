@@ -34,7 +34,7 @@ def spot_codes(frame: Frame) -> Array:
     """int8: the colour layout of each spot, times 127."""
     poses = thumbnails.box_poses(frame[spots] / 255)
     layouts = thumbnails.layouts(thumbnails.templates_at(frame[thumbnail], poses))
-    return np.rint(127 * layouts).astype(np.int8)
+    return np.asarray(np.rint(127 * layouts), np.int8)
 
 
 @Feature
