@@ -154,10 +154,10 @@ def recall_row(index, profile, mode, paths):
         for match in matches[:10]
         if match.score >= THRESHOLDS[profile][mode]
     ]
+    shortlists = (Everything(gallery.records([match.id for match in matches])) for matches in best)
     with_neighbours = [
-        share_found(index.search(path, mode), method(frame, Everything(gallery.records(ids)), SHORTLIST))
-        for path, frame, matches in zip(paths, frames, best, strict=True)
-        if (ids := [match.id for match in matches])
+        share_found(index.search(path, mode), method(frame, shortlist, SHORTLIST))
+        for path, frame, shortlist in zip(paths, frames, shortlists, strict=True)
     ]
     shares = np.mean(list(map(share_found, found, best))), np.mean(with_neighbours)
     return [mode, f"{shares[0]:.0%}", f"{sum(real)} of {len(real)}", f"{shares[1]:.0%}"]

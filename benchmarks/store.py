@@ -123,12 +123,13 @@ def search(count=1_000_000, profile="classic"):
     rows, process = [], psutil.Process()
     with filled(0, profile) as (generation, made_up, folder):
         for first, last in pairwise((0, count // 10, count // 4, count // 2, count)):
-            longest, times = fill(generation, made_up, first, last), query_ms(generation)
+            longest = fill(generation, made_up, first, last)
+            times = [", ".join(map(str, query_ms(generation))) for _ in range(2)]
             memory = process.memory_info()
             sizes = disk_bytes(folder) >> 20, memory.rss >> 20, (memory.rss - memory.shared) >> 20
             rows.append([f"{last:,}", *times, longest, *sizes, len(process.memory_maps(grouped=False))])
-    header = ["entries", "photo p95, ms", "object", "sketch", "longest write, ms", "disk, MB"]
-    header += ["memory, MB", "without mapped files", "memory maps"]
+    header = ["entries", "p95 by photo, object and sketch, ms", "the same again", "longest write, ms"]
+    header += ["disk, MB", "memory, MB", "without mapped files", "memory maps"]
     print_table(f"Search over made-up entries, {profile}", header, rows)
 
 

@@ -29,9 +29,9 @@ class Upkeep:
             return
         if self._unflushed:
             self._shard.flush()  # lets the write-ahead log shrink
-        elif not self._shard.optimize():  # seals full segments, and rewrites those thinned by deletes
-            return
-        self._unflushed, self._paused_at = not self._unflushed, time.monotonic()
+            self._unflushed, self._paused_at = False, time.monotonic()
+        elif self._shard.optimize():  # seals full segments, and rewrites those thinned by deletes
+            self._unflushed, self._paused_at = True, time.monotonic()
 
     def _rest_left(self) -> float:
         now = time.monotonic()
