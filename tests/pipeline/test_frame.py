@@ -2,13 +2,13 @@ import threading
 
 import pytest
 
-from edgewise.pipeline.frame import Feature, Frame
+from edgewise.pipeline.frame import Feature, Frame, feature
 
 
 def test_a_begun_feature_is_computed_once_and_on_another_thread():
     threads = []
 
-    @Feature
+    @feature("count")
     def count(_):
         threads.append(threading.current_thread())
         return len(threads)
@@ -21,7 +21,7 @@ def test_a_begun_feature_is_computed_once_and_on_another_thread():
 
 
 def test_the_fault_of_a_begun_feature_reaches_the_caller():
-    frame, broken = Frame(b"", None), Feature(lambda _: 1 / 0)
+    frame, broken = Frame(b"", None), Feature("broken", lambda _: 1 / 0)
     frame.begin(broken)
     with pytest.raises(ZeroDivisionError):
         frame[broken]

@@ -17,14 +17,14 @@ T = TypeVar("T")
 
 
 class Feature(Generic[T]):
-    """Decorates a function of a frame, so that `frame[function]` gives its value.
+    """Something computed of a picture: `frame[feature]` gives its value.
 
-    A feature that travels in a message, or is stored, is an array or a NamedTuple of arrays.
+    One that travels in a message, or is stored, is an array or a NamedTuple of arrays.
     """
 
-    def __init__(self, compute: Callable[["Frame"], T]) -> None:
+    def __init__(self, name: str, compute: Callable[["Frame"], T]) -> None:
+        self.name = name
         self.compute = compute
-        self.name = compute.__name__
 
     def pack(self, value: T, into: features_pb2.Feature) -> None:
         for array in cast(Iterable[Array], value if isinstance(value, tuple) else [value]):
@@ -41,6 +41,11 @@ class Feature(Generic[T]):
     def _tuple_type(self) -> Any:
         returned = get_type_hints(self.compute)["return"]
         return returned if hasattr(returned, "_fields") else None
+
+
+def feature(name: str) -> Callable[[Callable[["Frame"], T]], Feature[T]]:
+    """Declares a feature. Indexes store it under `name`, so that stays when its function is renamed."""
+    return lambda compute: Feature(name, compute)
 
 
 class Record:

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgewise.pipeline.family import Space
 from edgewise.pipeline.features.keypoints import keypoints, picture_size, vocabulary
-from edgewise.pipeline.frame import Feature, Frame
+from edgewise.pipeline.frame import Frame, feature
 from edgewise.vision import crawler
 from edgewise.vision.arrays import Array
 from edgewise.vision.crawler import ANGLES, CrawledObjects
@@ -23,12 +23,12 @@ class ObjectSummaries(NamedTuple):
     histograms: Array
 
 
-@Feature
+@feature("crawled_objects")
 def crawled_objects(frame: Frame) -> CrawledObjects:
     return crawler.crawl_objects(frame.rgb)
 
 
-@Feature
+@feature("object_histograms")
 def object_histograms(frame: Frame) -> Array:
     places, descriptors = frame[keypoints]
     words = coarse_words(descriptors, vocabulary(frame.recipe))
@@ -37,7 +37,7 @@ def object_histograms(frame: Frame) -> Array:
     )
 
 
-@Feature
+@feature("object_summaries")
 def object_summaries(frame: Frame) -> ObjectSummaries:
     fractions = frame[crawled_objects].boxes(), frame[object_histograms]
     return ObjectSummaries(*(np.rint(255 * rows).astype(np.uint8) for rows in fractions))

@@ -8,7 +8,7 @@ import numpy as np
 from edgewise.imaging.palette import label_colours
 from edgewise.pipeline.family import Family
 from edgewise.pipeline.features.edges import edge_fragments, edge_shape
-from edgewise.pipeline.frame import Feature, Frame
+from edgewise.pipeline.frame import Frame, feature
 from edgewise.vision.arrays import Array
 from edgewise.vision.fragments import Fragments
 from edgewise.vision.grouping import group_fragments
@@ -18,14 +18,14 @@ from edgewise.vision.sketches import filter_groups, make_sketch
 _MAX_DASHES = 1400
 
 
-@Feature
+@feature("edge_groups")
 def edge_groups(frame: Frame) -> Array:
     """An int32 label for each of `edge_fragments`."""
     cues = frame.recipe.parameters["groups.cues"]
     return group_fragments(frame[edge_fragments], cues, frame.recipe.model("ranker"))
 
 
-@Feature
+@feature("sketch")
 def sketch(frame: Frame) -> Array:
     """The generated sketch, as `make_sketch` packs it."""
     return make_sketch(_sketched(frame), int(frame[edge_shape].max()), _MAX_DASHES)

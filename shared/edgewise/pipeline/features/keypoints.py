@@ -4,7 +4,7 @@ import numpy as np
 
 from edgewise.errors import RecipeError
 from edgewise.pipeline.family import Space, Sparse
-from edgewise.pipeline.frame import Feature, Frame
+from edgewise.pipeline.frame import Frame, feature
 from edgewise.pipeline.recipe import Recipe
 from edgewise.vision.arrays import Array
 from edgewise.vision.geometry import Landmarks, pack_places
@@ -30,50 +30,50 @@ def vocabulary(recipe: Recipe) -> Vocabulary:
     return model
 
 
-@Feature
+@feature("keypoints")
 def keypoints(frame: Frame) -> Keypoints:
     parameters = frame.recipe.parameters
     return find_keypoints(frame.rgb, parameters["objects.keypoint_limit"], parameters["objects.keypoints"])
 
 
-@Feature
+@feature("query_keypoints")
 def query_keypoints(frame: Frame) -> Keypoints:
     """More than are stored, since a query cannot know which ones another picture kept."""
     kind = frame.recipe.parameters["objects.keypoints"]
     return find_keypoints(frame.rgb, _QUERY_KEYPOINTS, kind, every_angle=True)
 
 
-@Feature
+@feature("landmarks")
 def landmarks(frame: Frame) -> Landmarks:
     return _landmarks(frame, frame[keypoints])
 
 
-@Feature
+@feature("query_landmarks")
 def query_landmarks(frame: Frame) -> Landmarks:
     return _landmarks(frame, frame[query_keypoints])
 
 
-@Feature
+@feature("query_importance")
 def query_importance(frame: Frame) -> Array:
     """Less for keypoints towards the rim: there a still camera's background matches without the thing."""
     radii = np.linalg.norm(2 * frame[query_keypoints].places[:, :2] / frame[picture_size] - 1, axis=1)
     return np.asarray(np.interp(radii, (0.7, 1.0), (1.0, 0.2)))
 
 
-@Feature
+@feature("picture_size")
 def picture_size(frame: Frame) -> Array:
     """The working image's width and height."""
     return np.array(frame.rgb.shape[1::-1], np.uint16)
 
 
-@Feature
+@feature("visual_words")
 def visual_words(frame: Frame) -> Sparse:
     """Each word counts once, so that a repeated pattern does not outvote the rest."""
     words = np.unique(fine_words(frame[keypoints].descriptors, vocabulary(frame.recipe)))
     return Sparse(words, np.full(len(words), max(len(words), _FEWEST_WORDS) ** -0.35, np.float32))
 
 
-@Feature
+@feature("query_words")
 def query_words(frame: Frame) -> Sparse:
     """What to ask `WORDS` for: a few likely words for each keypoint, since its twin may have any of them."""
     places, descriptors = frame[query_keypoints]

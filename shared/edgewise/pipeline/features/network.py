@@ -11,7 +11,7 @@ from edgewise.networks.interface import Network, Tokens
 from edgewise.pipeline.family import Family, Space
 from edgewise.pipeline.features.proposals import object_boxes
 from edgewise.pipeline.features.regions import region_labels
-from edgewise.pipeline.frame import Feature, Frame
+from edgewise.pipeline.frame import Frame, feature
 from edgewise.pipeline.recipe import Recipe
 from edgewise.v1.features_pb2 import Features
 from edgewise.vision.arrays import Array
@@ -52,37 +52,37 @@ def _fetch(recipe: Recipe) -> None:
     fetch_network(parameters["network.name"], parameters["network.sha256"], recipe.model_folders)
 
 
-@Feature
+@feature("network_boxes")
 def network_boxes(frame: Frame) -> Array:
     height, width = frame.rgb.shape[:2]
     proposed = frame[object_boxes][:_PROPOSALS] / [width, height, width, height]
     return np.asarray(np.rint(255 * np.vstack([proposed, _GRID])), np.uint8)
 
 
-@Feature
+@feature("tokens")
 def tokens(frame: Frame) -> Tokens:
     return _network(frame.recipe)(frame.rgb, frame[network_boxes] / 255)
 
 
-@Feature
+@feature("embedding")
 def embedding(frame: Frame) -> Array:
     return unit(frame[tokens].whole)
 
 
-@Feature
+@feature("box_codes")
 def box_codes(frame: Frame) -> BoxCodes:
     embeddings = frame[tokens].boxes
     codes = np.rint(127 * embeddings / np.abs(embeddings).max(axis=1, keepdims=True))
     return BoxCodes(frame[network_boxes], codes.astype(np.int8))
 
 
-@Feature
+@feature("themes")
 def themes(frame: Frame) -> Array:
     """A few vectors that stand for all the boxes, of which there are too many to scan."""
     return cluster_centres(unit(np.vstack([frame[tokens].whole, frame[tokens].boxes])), _THEMES)
 
 
-@Feature
+@feature("region_features")
 def region_features(frame: Frame) -> Array:
     """The direction of each region's patches, less that of the average patch."""
     pooled = unit(pool_regions(frame[tokens].patches, frame[region_labels]))
@@ -90,19 +90,19 @@ def region_features(frame: Frame) -> Array:
     return centred
 
 
-@Feature
+@feature("deep_region_codes")
 def deep_region_codes(frame: Frame) -> RegionCodes:
     codes = np.rint(127 * unit(frame[region_features] @ frame.recipe.model("network")["patch_axes"]))
     return RegionCodes(codes.astype(np.int8), region_weights(frame[region_labels]).astype(np.float16))
 
 
-@Feature
+@feature("scene")
 def scene(frame: Frame) -> Scene:
     regions = unit(region_weights(frame[region_labels]) @ frame[region_features])
     return Scene(frame[embedding].astype(np.float16), regions.astype(np.float16))
 
 
-@Feature
+@feature("without_boxes")
 def without_boxes(query: Frame) -> Frame:
     """A query has no use for boxes of its own, so it need not wait for edges and proposals."""
     known = Features()
@@ -110,7 +110,7 @@ def without_boxes(query: Frame) -> Frame:
     return Frame(query.jpeg, query.recipe, known)
 
 
-@Feature
+@feature("drawing_embedding")
 def drawing_embedding(query: Frame) -> Array:
     """Without the mean of all drawings, what is left says what is drawn, as a photo's embedding does."""
     drawn = unit(_network(query.recipe)(cut_out(query.rgb)).whole)

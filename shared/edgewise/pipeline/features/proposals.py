@@ -5,7 +5,7 @@ import cv2
 from edgewise.pipeline.family import Family
 from edgewise.pipeline.features.edges import edge_fragments, edge_shape, working_shape
 from edgewise.pipeline.features.groups import edge_groups
-from edgewise.pipeline.frame import Feature, Frame
+from edgewise.pipeline.frame import Frame, feature
 from edgewise.vision.arrays import Array
 from edgewise.vision.box_cues import EdgeLayout
 from edgewise.vision.proposals import propose_boxes
@@ -14,7 +14,7 @@ from edgewise.vision.proposals import propose_boxes
 _COLOURS = ((255, 214, 0), (0, 229, 255), (255, 64, 129), (118, 255, 3), (255, 145, 0), (179, 136, 255))
 
 
-@Feature
+@feature("object_boxes")
 def object_boxes(frame: Frame) -> Array:
     """int32, N x 4: x, y, width and height in the working image, best first. A blank picture has none."""
     parameters = frame.recipe.parameters

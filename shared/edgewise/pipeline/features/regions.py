@@ -7,7 +7,7 @@ import numpy as np
 
 from edgewise.errors import InvalidInputError
 from edgewise.pipeline.family import Family, Space, Sparse
-from edgewise.pipeline.frame import Feature, Frame
+from edgewise.pipeline.frame import Frame, feature
 from edgewise.vision import appearance, region_sets, regions
 from edgewise.vision.arrays import Array
 from edgewise.vision.colour_edges import BINS, cedd
@@ -15,7 +15,7 @@ from edgewise.vision.region_sets import CODEBOOK_WORDS, RegionCodes, RegionSet
 from edgewise.vision.vectors import unit
 
 
-@Feature
+@feature("region_labels")
 def region_labels(frame: Frame) -> Array:
     """uint8, one label for each cell of `region_cell_side` pixels."""
     cells, exponent, threshold, limit = (
@@ -31,45 +31,45 @@ def region_cell_side(frame: Frame) -> int:
     return regions.cell_side(height, width, frame.recipe.parameters["regions.cells"])
 
 
-@Feature
+@feature("region_set")
 def region_set(frame: Frame) -> RegionSet:
     return region_sets.describe_regions(frame.rgb, frame[region_labels], region_cell_side(frame))
 
 
-@Feature
+@feature("region_codes")
 def region_codes(frame: Frame) -> RegionCodes:
     return region_sets.encode_regions(frame[region_set], frame.recipe.model("appearance"))
 
 
-@Feature
+@feature("bag_of_regions")
 def bag_of_regions(frame: Frame) -> Array:
     return region_sets.bag_of_regions(frame[region_set], frame.recipe.model("region_codebook"))
 
 
-@Feature
+@feature("cedd_bins")
 def cedd_bins(frame: Frame) -> Array:
     return cedd(frame.rgb)
 
 
-@Feature
+@feature("cedd_direction")
 def cedd_direction(frame: Frame) -> Array:
     return unit(frame[cedd_bins])
 
 
-@Feature
+@feature("look")
 def look(frame: Frame) -> Array:
     """The appearance vector, at the precision that the index stores."""
     pooled, model = region_sets.pooled_cedd(frame[region_set]), frame.recipe.model("appearance")
     return appearance.appearance(frame.rgb, pooled, model).astype(np.float16).ravel()
 
 
-@Feature
+@feature("digest")
 def digest(frame: Frame) -> Array:
     """Four uint32 that tell an exact copy from a picture that only looks the same."""
     return np.frombuffer(hashlib.sha256(frame.jpeg).digest(), "<u4", count=4)
 
 
-@Feature
+@feature("digest_term")
 def digest_term(frame: Frame) -> Sparse:
     return Sparse(frame[digest][:1].copy(), np.ones(1, np.float32))
 

@@ -5,7 +5,7 @@ import numpy as np
 from edgewise.pipeline.family import Family, Space
 from edgewise.pipeline.features.groups import sketch
 from edgewise.pipeline.features.proposals import object_boxes
-from edgewise.pipeline.frame import Feature, Frame
+from edgewise.pipeline.frame import Frame, feature
 from edgewise.vision.arrays import Array
 from edgewise.vision.hog import WHOLE_FRAME, describe_windows, mirrored
 from edgewise.vision.shape_matching import shape_codes
@@ -18,7 +18,7 @@ _SCANNED_WINDOWS = 8
 SCANNED_SIZE = 64
 
 
-@Feature
+@feature("shape_windows")
 def shape_windows(frame: Frame) -> Array:
     """uint8 rows of left, top, right and bottom in the sketch's coordinates. The first is the whole frame."""
     height, width = frame.rgb.shape[:2]
@@ -30,19 +30,19 @@ def shape_windows(frame: Frame) -> Array:
     return np.asarray(scaled, np.uint8)
 
 
-@Feature
+@feature("window_codes")
 def window_codes(frame: Frame) -> Array:
     """int8: the code of each window, times 127."""
     codes = shape_codes(describe_windows(frame[sketch], frame[shape_windows]))
     return np.round(127 * codes).astype(np.int8)
 
 
-@Feature
+@feature("shapes")
 def shapes(frame: Frame) -> Array:
     return unit(frame[window_codes][:_SCANNED_WINDOWS, :SCANNED_SIZE])
 
 
-@Feature
+@feature("drawn_histograms")
 def drawn_histograms(query: Frame) -> Array:
     """The histograms of a drawing (dark on white), and of its mirror image."""
     drawn, flipped = (
