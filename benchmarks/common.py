@@ -13,7 +13,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 import edgewise
-from edgewise.pipeline.profiles import make_recipe
+from edgewise.analysis.profiles import make_recipe
 
 SCRATCH = Path(os.environ.get("BENCHMARK_SCRATCH", Path(__file__).parents[1] / ".cache" / "benchmarks"))
 WORKERS = int(os.environ.get("BENCHMARK_WORKERS", 0)) or None

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from benchmarks.common import DATA, median_ms, print_table, read_rgb, run_named, use_one_core
-from edgewise.pipeline.features.edges import FAMILY
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features.edges import FAMILY
+from edgewise.analysis.profiles import make_recipe
 from edgewise.training.edges import read_boundaries
-from edgewise.vision.edges import detect_edges
+from edgewise.vision.edges.forest import detect_edges
 
 BSDS = DATA / "bsds500"
 #: The matcher is slow, so these are few. Leaving thresholds out can only lower the ODS.
@@ -46,13 +46,15 @@ def quality():
 def timing():
     photos = [read_rgb(path) for path in sorted((BSDS / "images" / "val").glob("*.jpg"))]
     recipe = make_recipe("classic")
-    jpegs = [Frame.from_rgb(read_rgb(path), recipe).jpeg for path in sorted(DATA.glob("voc/photos/*"))[:100]]
+    jpegs = [
+        Analysis.from_rgb(read_rgb(path), recipe).jpeg for path in sorted(DATA.glob("voc/photos/*"))[:100]
+    ]
     rows = [
         ("detect_edges, BSDS500", median_ms(detect_edges, photos)),
         ("OpenCV Canny, BSDS500", median_ms(lambda rgb: cv2.Canny(rgb, 100, 200), photos)),
         (
             "the edge stage with decoding, VOC",
-            median_ms(lambda jpeg: Frame(jpeg, recipe).pack(FAMILY.carried["edge"]), jpegs),
+            median_ms(lambda jpeg: Analysis(jpeg, recipe).pack(FAMILY.carried["edge"]), jpegs),
         ),
     ]
     print_table("Edges: median time on one core", ["", "ms"], rows)

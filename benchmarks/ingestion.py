@@ -22,10 +22,10 @@ from PIL import Image
 import edgewise
 from benchmarks.common import DATA, median_ms, memory_mb, print_table, query_files, read_rgb, use_one_core
 from benchmarks.proposals import edge_boxes_on_canny
+from edgewise.analysis.profiles import make_recipe, prepare
+from edgewise.analysis.stages import STAGES, run_stages
 from edgewise.engine.decoding import to_working
 from edgewise.imaging.working import encode_jpeg
-from edgewise.pipeline.profiles import make_recipe, prepare
-from edgewise.pipeline.stages import STAGES, run_stages
 from edgewise.samples import PHOTOS, QUERIES
 from edgewise.v1.pipeline_pb2 import Picture
 from tests.commands import EDGEWISE, serving

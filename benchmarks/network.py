@@ -14,12 +14,12 @@ import numpy as np
 from benchmarks.common import DATA, SCRATCH, index_of, print_table, read_rgb, run_named, use_one_core
 from benchmarks.crops import overlap
 from benchmarks.quality import MODES, measure
+from edgewise.analysis.profiles import make_recipe
+from edgewise.analysis.stages import run_stages
 from edgewise.imaging.decode import decode
 from edgewise.imaging.working import encode_jpeg, encode_working
 from edgewise.networks import load_network
 from edgewise.networks.dinov2 import DINOV2_SMALL
-from edgewise.pipeline.profiles import make_recipe
-from edgewise.pipeline.stages import run_stages
 from edgewise.retrieval.evaluation import measures
 from edgewise.retrieval.labels import read_labels
 from edgewise.v1.pipeline_pb2 import Picture

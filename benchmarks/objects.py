@@ -21,14 +21,14 @@ from benchmarks.common import (
     use_one_core,
 )
 from benchmarks.crops import make_copy, overlap, rescale
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features import colour_layouts, crawled, keypoints, objects
+from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.working import encode_jpeg
-from edgewise.pipeline.features import crawled, keypoints, objects, spots
-from edgewise.pipeline.frame import Frame, Record
-from edgewise.pipeline.profiles import make_recipe
 from edgewise.retrieval.duplicates import find_duplicates
 from edgewise.retrieval.evaluation import evaluate
 from edgewise.retrieval.labels import read_labels
-from edgewise.vision.keypoints import find_keypoints
+from edgewise.vision.keypoints.detection import find_keypoints
 
 
 def gallery_of(name):
@@ -153,8 +153,10 @@ def camera():
         rgb = np.clip(scene + np.roll(noises[number % 16], number, 1), 0, 255).astype(np.uint8)
         if number % 2:
             cv2.circle(rgb, random.integers(30, 270, 2).tolist(), 30, random.integers(0, 256, 3).tolist(), -1)
-        frame = Frame.from_rgb(rgb, recipe)
-        shelf[f"{number:04}"] = frame.pack([spots.thumbnail, keypoints.landmarks, keypoints.picture_size])
+        frame = Analysis.from_rgb(rgb, recipe)
+        shelf[f"{number:04}"] = frame.pack(
+            [colour_layouts.thumbnail, keypoints.landmarks, keypoints.picture_size]
+        )
     find_duplicates(list(shelf)[:10], shelf)
     rows = []
     for count in (500, 1000, 2000, 4000):
@@ -172,9 +174,9 @@ def camera():
 
 def timing():
     photos, recipe = [read_rgb(path) for path in gallery_of("voc")[:60]], make_recipe("classic")
-    frames = [Frame.from_rgb(rgb, recipe) for rgb in [photos[0], *photos]]
+    frames = [Analysis.from_rgb(rgb, recipe) for rgb in [photos[0], *photos]]
     for frame in frames:
-        frame.pack([spots.object_boxes, spots.region_labels])
+        frame.pack([colour_layouts.object_boxes, colour_layouts.region_labels])
     stored = [*objects.FAMILY.record, *(space.feature for space in objects.FAMILY.spaces)]
     fresh, opencv = iter(frames), cv2.SIFT_create(400)
     rows = [
@@ -187,7 +189,7 @@ def timing():
     sizes = [
         frame.pack(objects.FAMILY.record).ByteSize()
         + 16 * len(frame[keypoints.visual_words].indices)
-        + 4 * (frame[spots.spot_layouts].size + frame[crawled.object_histograms].size)
+        + 4 * (frame[colour_layouts.colour_layouts].size + frame[crawled.object_histograms].size)
         for frame in frames
     ]
     print(f"\nStored bytes for a photo: {np.mean(sizes):,.0f} on average, {max(sizes):,} at most")

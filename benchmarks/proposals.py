@@ -7,15 +7,15 @@ import cv2
 import numpy as np
 
 from benchmarks.common import DATA, median_ms, print_table, read_rgb, run_named, use_one_core
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features.edges import FAMILY as EDGES
+from edgewise.analysis.features.groups import edge_groups
+from edgewise.analysis.features.proposals import object_boxes
+from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.working import shrink
-from edgewise.pipeline.features.edges import FAMILY as EDGES
-from edgewise.pipeline.features.groups import edge_groups
-from edgewise.pipeline.features.proposals import object_boxes
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe
 from edgewise.training.proposals import edge_examples, fit_score, overlaps, read_objects
-from edgewise.vision.edges import detect_edges
-from edgewise.vision.proposals import SIDE, lay_out_edges, propose_boxes, propose_objects
+from edgewise.vision.edges.forest import detect_edges
+from edgewise.vision.grouping.proposals import SIDE, lay_out_edges, propose_boxes, propose_objects
 
 #: The first photos by path are for testing. The shipped score learned from the rest.
 HELD_OUT = 300
@@ -71,7 +71,7 @@ def quality():
     print_recalls(
         {
             "propose_objects": propose_objects,
-            "ingestion": lambda rgb: Frame.from_rgb(rgb, recipe)[object_boxes],
+            "ingestion": lambda rgb: Analysis.from_rgb(rgb, recipe)[object_boxes],
         }
     )
 
@@ -100,7 +100,7 @@ def ablation():
 def timing():
     photos = [read_rgb(path) for path in list(split_objects()[0])[:40]]
     recipe = make_recipe("classic")
-    grouped = [Frame.from_rgb(rgb, recipe) for rgb in photos]
+    grouped = [Analysis.from_rgb(rgb, recipe) for rgb in photos]
     for frame in grouped:
         frame.pack([*EDGES.carried["edge"], edge_groups])
     ours = median_ms(propose_objects, photos)

@@ -14,11 +14,11 @@ from edgewise.imaging.working import decode_working, encode_working
 from edgewise.retrieval.evaluation import DEPTH, evaluate
 from edgewise.retrieval.labels import read_labels
 from edgewise.retrieval.photo import METHODS
-from edgewise.vision.appearance import whiten
-from edgewise.vision.colour_edges import region_cedds
-from edgewise.vision.irm import irm_distance
-from edgewise.vision.region_sets import describe_regions, encode_regions, irm_similarity, pooled_cedd
-from edgewise.vision.regions import cell_side, segment_cells
+from edgewise.vision.regions.appearance import whiten
+from edgewise.vision.regions.colour_edges import region_cedds
+from edgewise.vision.regions.irm import irm_distance
+from edgewise.vision.regions.region_sets import describe_regions, encode_regions, irm_similarity, pooled_cedd
+from edgewise.vision.regions.segmentation import cell_side, segment_cells
 
 MEASURES = {"ukbench": "mAP@100", "corel1k": "precision@20", "caltech": "mAP@100"}
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8)

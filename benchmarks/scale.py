@@ -32,9 +32,9 @@ from benchmarks.common import (
     read_rgb,
     timed_ms,
 )
-from edgewise.arguments import read_query
+from edgewise.analysis.feature import Analysis
+from edgewise.client.arguments import read_query
 from edgewise.imaging.working import encode_jpeg, shrink
-from edgewise.pipeline.frame import Frame
 from edgewise.retrieval.deep import photo, sketch
 from edgewise.retrieval.gallery import StoredGallery
 from edgewise.retrieval.modes import THRESHOLDS, method_for
@@ -144,7 +144,9 @@ def share_found(hits, matches):
 def recall_row(index, profile, mode, paths):
     generation, method = index.engine.keeper.ledger.generations.active(), method_for(profile, mode)
     gallery = StoredGallery(generation.vectors, Filter())
-    frames = [Frame.from_rgb(read_query(path, mode == "sketch", None), generation.recipe) for path in paths]
+    frames = [
+        Analysis.from_rgb(read_query(path, mode == "sketch", None), generation.recipe) for path in paths
+    ]
     with without_neighbours():
         best = best_of_all(method, frames, gallery, [image.id for image in index.images()])
         found = [index.search(path, mode) for path in paths]

@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks.cluster import running_cluster
 from benchmarks.common import DATA, cpu_seconds, memory_mb, print_table, query_files
-from edgewise.pipeline.profiles import PROFILES
+from edgewise.analysis.profiles import PROFILES
 from edgewise.samples import PHOTOS
 
 VOC = sorted((DATA / "voc" / "photos").glob("*"))[:150]

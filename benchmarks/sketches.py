@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.common import DATA, median_ms, print_table, read_rgb, run_named, use_one_core
 from benchmarks.crops import overlap
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features import edges, shapes
+from edgewise.analysis.features.groups import edge_groups, sketch
+from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.drawings import read_drawing
-from edgewise.pipeline.features import edges, shapes
-from edgewise.pipeline.features.groups import edge_groups, sketch
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe
 from edgewise.retrieval.evaluation import evaluate
 from edgewise.retrieval.labels import read_labels
 from edgewise.retrieval.sketch import METHODS, score_records
@@ -65,15 +65,15 @@ def load(name):
     for number, picture in enumerate(pictures):
         rgb = read_rgb(picture.path)
         if picture.in_gallery:
-            frame = Frame.from_rgb(scene(rgb, number)[0] if name == "scenes" else rgb, RECIPE)
+            frame = Analysis.from_rgb(scene(rgb, number)[0] if name == "scenes" else rgb, RECIPE)
             photos[picture.path] = frame.jpeg, frame.pack(edges.FAMILY.carried["edge"])
         else:
-            queries[picture.path] = Frame.from_rgb(read_drawing(rgb), RECIPE)
+            queries[picture.path] = Analysis.from_rgb(read_drawing(rgb), RECIPE)
     return pictures, photos, queries
 
 
 def gallery_of(photos, recipe=RECIPE):
-    frames = {id: Frame(jpeg, recipe, known) for id, (jpeg, known) in photos.items()}
+    frames = {id: Analysis(jpeg, recipe, known) for id, (jpeg, known) in photos.items()}
     return ExactGallery(frames, shapes.FAMILY.record)
 
 
@@ -113,7 +113,7 @@ def boxes():
 def threshold():
     """What share of the right photos, and of unrelated ones, reaches each score."""
     unrelated = gallery_of(
-        {path: (Frame.from_rgb(read_rgb(path), RECIPE).jpeg, None) for path in voc_photos()[300:]}
+        {path: (Analysis.from_rgb(read_rgb(path), RECIPE).jpeg, None) for path in voc_photos()[300:]}
     )
     levels = np.array([0.5, 0.55, 0.6, 0.65, 0.7])
     rows = []
@@ -134,13 +134,13 @@ def threshold():
 
 
 def timing():
-    frames = [Frame.from_rgb(read_rgb(path), RECIPE) for path in voc_photos()[:200]]
+    frames = [Analysis.from_rgb(read_rgb(path), RECIPE) for path in voc_photos()[:200]]
     gallery = ExactGallery(dict(zip(voc_photos(), frames, strict=False)), shapes.FAMILY.record)
     drawings = [path.read_bytes() for path in sorted((DATA / "sketchy" / "sketches").rglob("*.png"))[::20]]
     steps = {"grouping": edge_groups, "sketch generation": sketch, "shape descriptors": shapes.window_codes}
     rows = [(title, median_ms(feature.compute, frames)) for title, feature in steps.items()]
     query = median_ms(
-        lambda file: ranked("elastic", Frame.from_rgb(read_drawing(file), RECIPE), gallery, 10), drawings
+        lambda file: ranked("elastic", Analysis.from_rgb(read_drawing(file), RECIPE), gallery, 10), drawings
     )
     print_table("Median time", ["step", "ms"], [*rows, ("a query, without Qdrant", query)])
 

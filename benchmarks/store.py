@@ -15,12 +15,12 @@ import numpy as np
 import psutil
 
 from benchmarks.common import DATA, SCRATCH, disk_bytes, print_table, query_files, timed_ms
-from edgewise.arguments import read_query
+from edgewise.analysis.family import Sparse
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.profiles import make_recipe, prepare, spaces
+from edgewise.analysis.stages import run_stages
+from edgewise.client.arguments import read_query
 from edgewise.engine.generations import Generation
-from edgewise.pipeline.family import Sparse
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe, prepare, spaces
-from edgewise.pipeline.stages import run_stages
 from edgewise.retrieval.gallery import StoredGallery
 from edgewise.retrieval.modes import method_for
 from edgewise.store.edge_vectors import EdgeStore
@@ -37,7 +37,7 @@ class MadeUp:
     def __init__(self, generation):
         self.random = np.random.default_rng(0)
         paths = sorted((DATA / "voc" / "photos").iterdir())[:200]
-        jpegs = (Frame.from_rgb(read_query(path, False, None), generation.recipe).jpeg for path in paths)
+        jpegs = (Analysis.from_rgb(read_query(path, False, None), generation.recipe).jpeg for path in paths)
         self.real = [
             generation.entry(run_stages(Picture(jpeg=jpeg, recipe=generation.recipe_json))) for jpeg in jpegs
         ]
@@ -90,7 +90,7 @@ def query_ms(generation, count=40):
         times = []
         for path in paths[:1] + paths:
             start = time.perf_counter()
-            frame = Frame.from_rgb(read_query(path, mode == "sketch", None), generation.recipe)
+            frame = Analysis.from_rgb(read_query(path, mode == "sketch", None), generation.recipe)
             assert method_for(generation.recipe.profile, mode)(frame, gallery, 10)
             times.append(time.perf_counter() - start)
         percentiles.append(round(1000 * np.percentile(times[1:], 95)))

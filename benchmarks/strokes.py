@@ -9,7 +9,7 @@ from scipy.special import comb
 
 from benchmarks.common import DATA, print_table, use_one_core
 from edgewise.training.ranker import fit_ranker, read_labelled_sketches
-from edgewise.vision.strokes import group_strokes
+from edgewise.vision.grouping.strokes import group_strokes
 
 FOLDS = 3
 VARIANTS = {

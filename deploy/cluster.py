@@ -16,9 +16,9 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from deploy.broker import Broker
 from deploy.processes import LaunchError, Process, free_port
-from edgewise.pipeline.profiles import make_recipe
-from edgewise.pipeline.stages import warm_up
-from edgewise.pipeline.workers import available_cores
+from edgewise.analysis.profiles import make_recipe
+from edgewise.analysis.stages import warm_up
+from edgewise.runtime.workers import available_cores
 
 SERVICES = ("gateway", "edge", "grouping", "segmentation", "descriptor", "search")
 _FIRST_GRPC_PORT, _FIRST_METRICS_PORT, _CONSOLE_PORT, _KAFKA_PORT = 50051, 9464, 8080, 9092

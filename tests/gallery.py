@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgewise.pipeline.frame import Record
+from edgewise.analysis.feature import Record
 
 
 class ExactGallery:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from edgewise.pipeline.profiles import default_parameters
+from edgewise.analysis.profiles import default_parameters
 from edgewise_services.runtime.settings import Settings
 from tests.commands import serving
 

@@ -1,7 +1,7 @@
 """Compiles the kernels once, before test processes would each do it side by side."""
 
-from edgewise.pipeline.profiles import make_recipe
-from edgewise.pipeline.stages import warm_up
+from edgewise.analysis.profiles import make_recipe
+from edgewise.analysis.stages import warm_up
 from edgewise.retrieval.modes import warm_up_queries
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Fetches the network and compiles the kernels of every profile, so that no container has to."""
 
-from edgewise.pipeline.profiles import PROFILES, make_recipe, prepare
-from edgewise.pipeline.stages import warm_up
+from edgewise.analysis.profiles import PROFILES, make_recipe, prepare
+from edgewise.analysis.stages import warm_up
 from edgewise.retrieval.modes import warm_up_queries
 
 if __name__ == "__main__":

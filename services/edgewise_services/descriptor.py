@@ -1,6 +1,6 @@
 """The descriptor service: it makes the vectors and the record, and drops the pixels."""
 
-from edgewise.pipeline.profiles import prepare
+from edgewise.analysis.profiles import prepare
 from edgewise_services.runtime.settings import Settings
 from edgewise_services.runtime.stage import serve_stage
 

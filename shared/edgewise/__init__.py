@@ -17,13 +17,13 @@ from edgewise.errors import (
     RecipeError,
     UnavailableError,
 )
-from edgewise.lazy import lazy_names
+from edgewise.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from edgewise.client import Client
-    from edgewise.index import Index
-    from edgewise.results import AddResult, Alert, AlertMatch, Box, Hit, ImageInfo
-    from edgewise.uploads import Upload
+    from edgewise.client.index import Index
+    from edgewise.client.remote import Client
+    from edgewise.client.results import AddResult, Alert, AlertMatch, Box, Hit, ImageInfo
+    from edgewise.client.uploads import Upload
 
 __all__ = [
     "AccessError",
@@ -47,9 +47,11 @@ __all__ = [
 
 lazy_names(
     __name__,
-    client=["Client"],
-    index=["Index"],
-    results=["AddResult", "Alert", "AlertMatch", "Box", "Hit", "ImageInfo"],
-    uploads=["Upload"],
-    vision=["vision"],
+    {
+        "client.index": ["Index"],
+        "client.remote": ["Client"],
+        "client.results": ["AddResult", "Alert", "AlertMatch", "Box", "Hit", "ImageInfo"],
+        "client.uploads": ["Upload"],
+        "vision": ["vision"],
+    },
 )

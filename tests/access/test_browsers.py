@@ -3,9 +3,9 @@
 import pytest
 
 from edgewise.errors import ForbiddenError
-from edgewise_services.gateway.web import serve_console, sessions
 from edgewise_services.runtime.metrics_endpoint import metrics_endpoint
 from edgewise_services.runtime.sites import check_site
+from edgewise_services.web import serve_console, sessions
 from tests.web.clients import KEYS, READ_KEY, WRITE_KEY, http_client, on_free_ports
 
 EVERYWHERE = {"host": "0.0.0.0"}

@@ -12,14 +12,14 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2
 
 import edgewise.v1
-from edgewise.api import Api
 from edgewise.errors import AccessError, EdgewiseError, ForbiddenError, NotFoundError
-from edgewise.rpc import wire
-from edgewise.rpc.connection import Connection
-from edgewise_services.gateway.web import serve_console
-from edgewise_services.gateway.web.app import create_app
-from edgewise_services.gateway.web.guard import STATIC
+from edgewise.protocol import wire
+from edgewise.protocol.api import Api
+from edgewise.protocol.connection import Connection
 from edgewise_services.runtime.endpoint import Endpoint
+from edgewise_services.web import serve_console
+from edgewise_services.web.app import create_app
+from edgewise_services.web.guard import STATIC
 from tests.web.clients import KEYS, READ_KEY, WRITE_KEY, http_client, on_free_ports
 
 SERVICES = [

@@ -7,16 +7,15 @@ from contextlib import closing
 import pytest
 
 import edgewise
-from edgewise import limits
 from edgewise.engine.queries import QueryReader
 from edgewise.errors import LimitError, NotFoundError, OverloadedError
-from edgewise.rpc import wire
-from edgewise.rpc.connection import Connection
+from edgewise.protocol import limits, wire
+from edgewise.protocol.connection import Connection
 from edgewise.v1 import search_pb2 as pb
 from edgewise.v1.ingest_pb2 import UploadRequest
 from edgewise.v1.query_pb2 import Query
-from edgewise_services.gateway.web import serve_console
 from edgewise_services.runtime.endpoint import Endpoint
+from edgewise_services.web import serve_console
 from tests.rtsp import wait_until
 from tests.web.clients import http_client, on_free_ports
 

@@ -10,9 +10,9 @@ import pytest
 
 import edgewise
 from edgewise.errors import AccessError, ForbiddenError, InvalidInputError, UnavailableError
-from edgewise_services.gateway.web import serve_console
 from edgewise_services.runtime.endpoint import Endpoint
 from edgewise_services.runtime.metrics_endpoint import metrics_endpoint
+from edgewise_services.web import serve_console
 from tests.commands import FREE_PORTS, run, serving
 from tests.pictures import mosaic_jpeg
 from tests.programs import require_program

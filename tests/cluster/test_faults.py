@@ -9,7 +9,7 @@ import pytest
 
 import edgewise
 from deploy.cluster import SERVICES
-from edgewise.pipeline.profiles import spaces
+from edgewise.analysis.profiles import spaces
 from edgewise.store.vectors import point_id
 from edgewise.v1.image_pb2 import Filter
 from tests.cluster.tools import eventually, new_cluster

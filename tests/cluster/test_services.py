@@ -19,12 +19,12 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 import edgewise
 from deploy.cluster import SERVICES
 from deploy.processes import Process, free_port, listens
+from edgewise.analysis.stages import STAGES, run_stages
 from edgewise.errors import InvalidInputError, RecipeError
 from edgewise.imaging.working import encode_jpeg
 from edgewise.models import SHIPPED_MODELS
-from edgewise.pipeline.stages import STAGES, run_stages
-from edgewise.rpc import wire
-from edgewise.rpc.connection import Connection
+from edgewise.protocol import wire
+from edgewise.protocol.connection import Connection
 from edgewise.samples import PHOTOS, QUERIES
 from edgewise.v1.alert_pb2 import AlertMatch
 from edgewise.v1.image_pb2 import Image

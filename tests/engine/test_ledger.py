@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgewise.analysis.stages import run_stages
 from edgewise.engine.embedded import open_keeper
 from edgewise.engine.gateways import Gateways
-from edgewise.identity import next_version
-from edgewise.pipeline.stages import run_stages
-from edgewise.pipeline.workers import Workers
+from edgewise.protocol.ids import next_version
+from edgewise.runtime.workers import Workers
 from edgewise.store.blobs import FolderBlobs
 from edgewise.store.folder import DataFolder
 from edgewise.v1.image_pb2 import STATE_FAILED, STATE_PENDING, STATE_SEARCHABLE, Image

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 import edgewise
 from benchmarks.crops import make_copy, overlap, recompress
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.profiles import make_recipe, views
+from edgewise.analysis.stages import STAGES, run_stages
 from edgewise.imaging.decode import decode
 from edgewise.models import load_model, shipped_model
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe, views
-from edgewise.pipeline.stages import STAGES, run_stages
 from edgewise.retrieval.deep import METHODS
 from edgewise.retrieval.deep.neighbours import shared_scores
 from edgewise.retrieval.deep.photo import SURE
@@ -130,7 +130,7 @@ def test_scores_are_in_range_and_their_parts_add_up(index, mode, method):
 def test_services_make_what_the_embedded_engine_makes_and_it_fits_the_budget(photos):
     require_weights()
     recipe = make_recipe("deep")
-    frame = Frame.from_rgb(photos["coffee"], recipe)
+    frame = Analysis.from_rgb(photos["coffee"], recipe)
     passed = picture = Picture(jpeg=frame.jpeg, recipe=recipe.to_json())
     for stage in STAGES:
         passed = run_stages(passed, [stage])

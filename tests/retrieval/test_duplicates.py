@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from benchmarks.crops import make_copy, rescale
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.profiles import make_recipe
 from edgewise.retrieval import duplicates
 from edgewise.retrieval.duplicates import find_duplicates, is_copy
 
@@ -19,7 +19,7 @@ class Shelf(dict):
 
 
 def frame(rgb):
-    return Frame.from_rgb(rgb, RECIPE)
+    return Analysis.from_rgb(rgb, RECIPE)
 
 
 def test_each_photo_is_grouped_with_its_copies_and_leads_them(photos):

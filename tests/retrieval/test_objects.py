@@ -4,10 +4,10 @@ import pytest
 
 import edgewise
 from benchmarks.crops import make_copy, overlap, recompress, rescale
-from edgewise.pipeline.features import objects
-from edgewise.pipeline.features.spots import thumbnail
-from edgewise.pipeline.frame import Frame, Record
-from edgewise.pipeline.profiles import make_recipe
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features import objects
+from edgewise.analysis.features.colour_layouts import thumbnail
+from edgewise.analysis.profiles import make_recipe
 from edgewise.retrieval.objects import METHODS, examine
 from edgewise.retrieval.verification import verify
 
@@ -84,11 +84,11 @@ def test_without_evidence_look_alikes_come_first_and_score_low(index):
 
 
 def test_a_few_keypoints_count_only_where_the_colours_agree(photos):
-    photo = Frame.from_rgb(photos["astronaut"], RECIPE)
-    query = Frame.from_rgb(rescale(cut(photos["astronaut"], FACE), 0.11), RECIPE)
+    photo = Analysis.from_rgb(photos["astronaut"], RECIPE)
+    query = Analysis.from_rgb(rescale(cut(photos["astronaut"], FACE), 0.11), RECIPE)
     other = photo.pack(objects.FAMILY.record)
     other.by_name["thumbnail"].CopyFrom(
-        Frame.from_rgb(photos["rocket"], RECIPE).pack([thumbnail]).by_name["thumbnail"]
+        Analysis.from_rgb(photos["rocket"], RECIPE).pack([thumbnail]).by_name["thumbnail"]
     )
     assert 0 < examine(query, "", photo).parts["keypoints"] == verify(query, photo).evidence < 0.35
     assert examine(query, "", Record(other)).score == 0
@@ -114,9 +114,9 @@ def test_copies_are_listed(index):
 
 
 def test_a_score_depends_on_its_pair_alone(photos):
-    frames = {name: Frame.from_rgb(rgb, RECIPE) for name, rgb in photos.items()}
+    frames = {name: Analysis.from_rgb(rgb, RECIPE) for name, rgb in photos.items()}
     records = {name: Record(frame.pack(objects.FAMILY.record)) for name, frame in frames.items()}
-    query = Frame.from_rgb(cut(photos["coffee"], FACE), RECIPE)
+    query = Analysis.from_rgb(cut(photos["coffee"], FACE), RECIPE)
     assert all(examine(query, id, records[id]) == examine(query, id, frames[id]) for id in frames)
 
 
@@ -125,21 +125,21 @@ def test_the_background_in_a_box_is_no_match_once_the_thing_has_gone(photos):
     disc = cv2.circle(np.zeros((200, 200), np.uint8), (100, 100), 88, 1, -1) > 0
     visited = empty.copy()
     cut(visited, box)[disc] = cut(photos["chelsea"], (140, 60, 200, 200))[disc]
-    frames = {"visited": Frame.from_rgb(visited, RECIPE), "empty": Frame.from_rgb(empty, RECIPE)}
-    query = Frame.from_rgb(cut(visited, box), RECIPE)
+    frames = {"visited": Analysis.from_rgb(visited, RECIPE), "empty": Analysis.from_rgb(empty, RECIPE)}
+    query = Analysis.from_rgb(cut(visited, box), RECIPE)
     there, gone = (examine(query, id, frame) for id, frame in frames.items())
     assert there.score > 0.9
     assert gone.score < 0.3
 
 
 def test_shared_letters_do_not_verify_another_page():
-    first, *others = (Frame.from_rgb(page(seed), RECIPE) for seed in range(4))
-    assert verify(Frame.from_rgb(cut(page(0), FACE), RECIPE), first).verified
+    first, *others = (Analysis.from_rgb(page(seed), RECIPE) for seed in range(4))
+    assert verify(Analysis.from_rgb(cut(page(0), FACE), RECIPE), first).verified
     assert not any(verify(first, other).verified for other in others)
 
 
 @pytest.mark.parametrize("name", ["coffee", *ODD])
 def test_the_view_has_the_working_size(pictures, name):
-    frame = Frame.from_rgb(pictures[name], RECIPE)
+    frame = Analysis.from_rgb(pictures[name], RECIPE)
     view = objects.FAMILY.views["objects"](frame)
     assert (view.shape, view.dtype) == (frame.rgb.shape, np.uint8)

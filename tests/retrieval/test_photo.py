@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features import objects, regions
+from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.working import shrink
-from edgewise.pipeline.features import objects, regions
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe
 from edgewise.retrieval.photo import METHODS
 from tests.gallery import ExactGallery
 
@@ -21,12 +21,12 @@ every_method = pytest.mark.parametrize("method", METHODS)
 
 
 def gallery_of(pictures):
-    frames = {name: Frame.from_rgb(rgb, RECIPE) for name, rgb in pictures.items()}
+    frames = {name: Analysis.from_rgb(rgb, RECIPE) for name, rgb in pictures.items()}
     return ExactGallery(frames, regions.FAMILY.record + objects.FAMILY.record)
 
 
 def search(method, rgb, gallery, limit=20):
-    matches = METHODS[method](Frame.from_rgb(rgb, RECIPE), gallery, limit)
+    matches = METHODS[method](Analysis.from_rgb(rgb, RECIPE), gallery, limit)
     return sorted(matches, key=lambda match: -match.score)[:limit]
 
 

@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features import groups, shapes
+from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.drawings import read_drawing
-from edgewise.pipeline.features import groups, shapes
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe
 from edgewise.retrieval.sketch import METHODS, score_records
 from tests.gallery import ExactGallery
 
@@ -42,12 +42,12 @@ def drawing(name, x=100, y=100, size=300, pen=3):
 
 def gallery_of(pictures):
     return ExactGallery(
-        {name: Frame.from_rgb(rgb, RECIPE) for name, rgb in pictures.items()}, shapes.FAMILY.record
+        {name: Analysis.from_rgb(rgb, RECIPE) for name, rgb in pictures.items()}, shapes.FAMILY.record
     )
 
 
 def search(rgb, gallery, method="elastic"):
-    matches = METHODS[method](Frame.from_rgb(read_drawing(rgb), RECIPE), gallery, 20)
+    matches = METHODS[method](Analysis.from_rgb(read_drawing(rgb), RECIPE), gallery, 20)
     return sorted(matches, key=lambda match: -match.score)
 
 
@@ -99,7 +99,7 @@ def test_a_small_object_off_centre_is_found_with_its_box(photos, name):
 
 
 def test_a_score_depends_on_the_pair_alone(gallery):
-    query = Frame.from_rgb(read_drawing(drawing("star")), RECIPE)
+    query = Analysis.from_rgb(read_drawing(drawing("star")), RECIPE)
     for match in METHODS["elastic"](query, gallery, 20):
         assert score_records(query, gallery.records([match.id])) == [match]
 

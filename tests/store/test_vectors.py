@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from edgewise.analysis.family import Space, Sparse
 from edgewise.errors import RecipeError
-from edgewise.pipeline.family import Space, Sparse
 from edgewise.store.edge_vectors import EdgeStore
 from edgewise.store.qdrant_vectors import QdrantStore
 from edgewise.store.vectors import Entry

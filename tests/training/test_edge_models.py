@@ -7,8 +7,8 @@ from edgewise.errors import InvalidInputError
 from edgewise.models import load_model
 from edgewise.training.edges import train_edges
 from edgewise.training.proposals import overlaps, read_objects, train_proposals
-from edgewise.vision.edges import detect_edges
-from edgewise.vision.proposals import lay_out_edges, propose_boxes
+from edgewise.vision.edges.forest import detect_edges
+from edgewise.vision.grouping.proposals import lay_out_edges, propose_boxes
 from tests.commands import run
 
 

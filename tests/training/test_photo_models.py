@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features import regions
+from edgewise.analysis.profiles import make_recipe
 from edgewise.errors import InvalidInputError
-from edgewise.pipeline.features import regions
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe
 from edgewise.training.regions import LEAST_PICTURES, train_appearance, train_region_codebook
 
 
@@ -23,10 +23,10 @@ def test_trained_models_take_the_place_of_the_shipped_ones(crops, photos, tmp_pa
     train_region_codebook(crops[:20], tmp_path / "region_codebook.npz")
     train_appearance(crops, tmp_path / "appearance.npz")
     own, shipped = (
-        Frame.from_rgb(photos["coffee"], make_recipe("classic", model_folders=folders))
+        Analysis.from_rgb(photos["coffee"], make_recipe("classic", model_folders=folders))
         for folders in ((tmp_path,), ())
     )
-    for feature, squared_length in ((regions.bag_of_regions, 1), (regions.look, 4)):
+    for feature, squared_length in ((regions.bag_of_regions, 1), (regions.appearance_vector, 4)):
         assert own[feature] @ own[feature] == pytest.approx(squared_length, abs=0.01)
         assert not np.allclose(own[feature], shipped[feature], atol=0.01)
 

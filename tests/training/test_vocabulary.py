@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features import objects
+from edgewise.analysis.features.keypoints import visual_words
+from edgewise.analysis.profiles import make_recipe
 from edgewise.errors import InvalidInputError, RecipeError
 from edgewise.models import load_model, shipped_model
-from edgewise.pipeline.features import objects
-from edgewise.pipeline.features.keypoints import visual_words
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe
 from edgewise.retrieval.verification import verify
 from edgewise.training import vocabulary
 from edgewise.training.vocabulary import train_vocabulary
@@ -25,10 +25,10 @@ def test_a_trained_vocabulary_takes_the_shipped_ones_place(small, photos, tmp_pa
     assert load_model(path).keys() == shipped_model("vocabulary").keys()
     recipe = make_recipe("classic", {"objects.keypoints": kind}, (path.parent,))
     objects.FAMILY.prepare(recipe)
-    crop = Frame.from_rgb(photos["astronaut"][30:450, 20:420], recipe)
+    crop = Analysis.from_rgb(photos["astronaut"][30:450, 20:420], recipe)
     assert 0 < crop[visual_words].indices.max() < 32 * 32
-    assert verify(crop, Frame.from_rgb(photos["astronaut"], recipe)).verified
-    assert not verify(crop, Frame.from_rgb(photos["coffee"], recipe)).verified
+    assert verify(crop, Analysis.from_rgb(photos["astronaut"], recipe)).verified
+    assert not verify(crop, Analysis.from_rgb(photos["coffee"], recipe)).verified
 
 
 def test_training_is_repeatable(small, photos, tmp_path):

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise.vision.appearance import ASPECTS, appearance
-from edgewise.vision.region_sets import (
+from edgewise.vision.regions.appearance import ASPECTS, appearance
+from edgewise.vision.regions.region_sets import (
     describe_regions,
     encode_regions,
     irm_similarity,
     pooled_cedd,
     saliency,
 )
-from edgewise.vision.regions import cell_side, segment_cells
+from edgewise.vision.regions.segmentation import cell_side, segment_cells
 
 
 def regions_of(rgb):

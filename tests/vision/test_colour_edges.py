@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgewise.errors import InvalidInputError
-from edgewise.vision.colour_edges import cedd, region_cedds, tanimoto
+from edgewise.vision.regions.colour_edges import cedd, region_cedds, tanimoto
 
 WHITE, GREY, BLACK, RED, BLUE = 0, 1, 2, 4, 19
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise.vision.crawler import ANGLES, crawl, crawl_objects, link_edges, object_histograms
+from edgewise.vision.shapes.crawler import ANGLES, crawl, crawl_objects, link_edges, object_histograms
 
 CLOCKWISE = [(0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1)]
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from edgewise.errors import InvalidInputError
 from edgewise.models import SHIPPED_MODELS, shipped_model
-from edgewise.vision.edge_channels import MARGIN, edge_channels
-from edgewise.vision.edges import LEAF_UNIT, PATCH, detect_edges, predict_boundary
+from edgewise.vision.edges.channels import MARGIN, edge_channels
+from edgewise.vision.edges.forest import LEAF_UNIT, PATCH, detect_edges, predict_boundary
 
 
 def literal_boundary(layers, forest, spacing):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgewise.errors import InvalidInputError
-from edgewise.vision.fragments import trace_fragments
+from edgewise.vision.edges.fragments import trace_fragments
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise.vision.geometry import Landmarks, _mutual_matches, align, pack_places
+from edgewise.vision.keypoints.geometry import Landmarks, _mutual_matches, align, pack_places
 
 seeds = st.integers(0, 2**32 - 1)
 

@@ -10,12 +10,12 @@ from scipy.spatial.distance import cdist
 from edgewise.errors import InvalidInputError
 from edgewise.models import load_model, shipped_model
 from edgewise.training.ranker import train_ranker
-from edgewise.vision.edges import detect_edges
-from edgewise.vision.fragments import trace_fragments
-from edgewise.vision.gestalt import CUE_SETS, link_curves
-from edgewise.vision.graph_cut import _choose_centres, _next_moves, cut_graph, make_graph
-from edgewise.vision.grouping import group_fragments
-from edgewise.vision.strokes import group_strokes, join_strokes
+from edgewise.vision.edges.forest import detect_edges
+from edgewise.vision.edges.fragments import trace_fragments
+from edgewise.vision.grouping.gestalt import CUE_SETS, link_curves
+from edgewise.vision.grouping.graph_cut import _choose_centres, _next_moves, cut_graph, make_graph
+from edgewise.vision.grouping.groups import group_fragments
+from edgewise.vision.grouping.strokes import group_strokes, join_strokes
 
 seeds = st.integers(0, 10_000)
 

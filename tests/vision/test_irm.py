@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgewise.errors import InvalidInputError
-from edgewise.vision.irm import irm_distance
+from edgewise.vision.regions.irm import irm_distance
 
 
 def literal_irm(distances, first, second):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from edgewise.errors import InvalidInputError, RecipeError
-from edgewise.vision.keypoints import find_keypoints
+from edgewise.vision.keypoints.detection import find_keypoints
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_an_unknown_kind_is_named(photos):
 
 
 def test_surf_without_mahotas_says_what_to_install(photos, monkeypatch):
-    monkeypatch.delitem(sys.modules, "edgewise.vision.surf", raising=False)
+    monkeypatch.delitem(sys.modules, "edgewise.vision.keypoints.surf", raising=False)
     monkeypatch.setitem(sys.modules, "mahotas.features", None)
     with pytest.raises(RecipeError, match=r"edgewise\[surf\]"):
         find_keypoints(photos["coffee"], kind="surf")

@@ -3,8 +3,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise.vision.cutouts import cut_out
-from edgewise.vision.pooling import box_coverage, cluster_centres, pool_regions
+from edgewise.vision.regions.pooling import box_coverage, cluster_centres, pool_regions
+from edgewise.vision.shapes.cutouts import cut_out
 from edgewise.vision.vectors import unit
 
 

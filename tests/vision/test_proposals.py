@@ -4,16 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features import edges, proposals
+from edgewise.analysis.profiles import make_recipe
 from edgewise.errors import InvalidInputError
-from edgewise.pipeline.features import edges, proposals
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import make_recipe
 from edgewise.training.proposals import overlaps, read_objects
-from edgewise.vision.box_cues import GRID, EdgeLayout
-from edgewise.vision.box_search import BETA, search_boxes, sliding_windows, suppress
-from edgewise.vision.edges import detect_edges
-from edgewise.vision.fragments import trace_fragments
-from edgewise.vision.proposals import SCORES, propose_objects
+from edgewise.vision.edges.forest import detect_edges
+from edgewise.vision.edges.fragments import trace_fragments
+from edgewise.vision.grouping.box_cues import GRID, EdgeLayout
+from edgewise.vision.grouping.box_search import BETA, search_boxes, sliding_windows, suppress
+from edgewise.vision.grouping.proposals import SCORES, propose_objects
 
 SHAPES = np.array([[40, 50, 120, 100], [230, 140, 120, 120]])
 
@@ -145,8 +145,8 @@ def test_bad_settings_are_named(settings, cause):
 
 
 def test_the_stage_gives_boxes_in_working_pixels_from_the_message_alone():
-    whole = Frame.from_rgb(scene(1.5), make_recipe("classic"))
-    later = Frame(b"", whole.recipe, whole.pack(edges.FAMILY.carried["edge"]))
+    whole = Analysis.from_rgb(scene(1.5), make_recipe("classic"))
+    later = Analysis(b"", whole.recipe, whole.pack(edges.FAMILY.carried["edge"]))
     assert overlaps(SHAPES * 1.5, later[proposals.object_boxes][:10]).max(axis=1).min() > 0.75
     for draw in (edges.FAMILY.views["edges"], proposals.FAMILY.views["boxes"]):
         assert draw(whole).shape == whole.rgb.shape

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from skimage.measure import label as connected
 
 from edgewise.errors import InvalidInputError
-from edgewise.vision.regions import STRENGTH_UNIT, cell_side, segment_cells, segment_regions
+from edgewise.vision.regions.segmentation import STRENGTH_UNIT, cell_side, segment_cells, segment_regions
 
 
 def literal_strengths(rgb, side):

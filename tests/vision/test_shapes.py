@@ -5,16 +5,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise.vision.fragments import Fragments
-from edgewise.vision.hog import CELLS, ORIENTATIONS, WHOLE_FRAME, describe_windows, line_bounds, mirrored
-from edgewise.vision.shape_matching import (
+from edgewise.vision.edges.fragments import Fragments
+from edgewise.vision.shapes.hog import (
+    CELLS,
+    ORIENTATIONS,
+    WHOLE_FRAME,
+    describe_windows,
+    line_bounds,
+    mirrored,
+)
+from edgewise.vision.shapes.matching import (
     _part_weights,
     chi_squared_similarity,
     elastic_similarity,
     elastic_templates,
     shape_codes,
 )
-from edgewise.vision.sketches import ANGLES, filter_groups, make_sketch
+from edgewise.vision.shapes.sketches import ANGLES, filter_groups, make_sketch
 
 seeds = st.integers(0, 10_000)
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
-from edgewise.vision.spots import choose_spots, region_boxes
-from edgewise.vision.thumbnails import (
+from edgewise.vision.thumbnails.candidate_boxes import choose_boxes, region_boxes
+from edgewise.vision.thumbnails.templates import (
     best_pose,
     box_poses,
     layouts,
@@ -55,5 +55,5 @@ def test_spots_take_turns_and_skip_repeats_and_specks():
     others = np.array(
         [[0.5, 0.1, 0.4, 0.4], [0.51, 0.1, 0.4, 0.4], [0.2, 0.2, 0.01, 0.3], [0.1, 0.1, 0.2, 0.2]]
     )
-    chosen = choose_spots([others, region_boxes(labels)], limit=9)
+    chosen = choose_boxes([others, region_boxes(labels)], limit=9)
     assert chosen == pytest.approx(np.array([[0, 0, 1, 1], others[0], [0.1, 0.6, 0.2, 0.3], others[3]]))

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from edgewise.models import shipped_model
-from edgewise.vision.keypoints import find_keypoints
+from edgewise.vision.keypoints.detection import find_keypoints
+from edgewise.vision.keypoints.words import fine_words, likely_words, reduce_descriptors, signatures
 from edgewise.vision.vectors import unit
-from edgewise.vision.words import fine_words, likely_words, reduce_descriptors, signatures
 
 
 @pytest.fixture(scope="module")

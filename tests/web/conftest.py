@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import edgewise
-from edgewise_services.gateway.web import serve_console
+from edgewise_services.web import serve_console
 from tests.programs import require_program
 from tests.web.browser import chromium
 from tests.web.clients import http_client, on_free_ports

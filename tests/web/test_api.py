@@ -10,14 +10,14 @@ from urllib.parse import quote
 import httpx
 import pytest
 
-from edgewise.api import Api
 from edgewise.errors import InvalidInputError
-from edgewise.rpc import wire
-from edgewise.rpc.connection import Connection
+from edgewise.protocol import wire
+from edgewise.protocol.api import Api
+from edgewise.protocol.connection import Connection
 from edgewise.samples import QUERIES
 from edgewise_services.cli.output import plain
-from edgewise_services.gateway.web import lanes, serve_console
 from edgewise_services.runtime.endpoint import Endpoint
+from edgewise_services.web import lanes, serve_console
 from tests.pictures import mosaic_jpeg
 from tests.rtsp import wait_until
 from tests.web.clients import http_client, on_free_ports, unfinished_post

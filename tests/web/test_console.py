@@ -10,11 +10,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from edgewise.client.uploads import Upload
 from edgewise.samples import PHOTOS, QUERIES
-from edgewise.uploads import Upload
 from edgewise.v1.ledger_pb2 import HeartbeatRequest
 from edgewise.v1.status_pb2 import CameraStatus
-from edgewise_services.gateway.web import serve_console
+from edgewise_services.web import serve_console
 from tests.footage import traffic, write_video
 from tests.pictures import mosaic_jpeg, write_mosaics
 from tests.rtsp import wait_until

@@ -13,8 +13,8 @@ from edgewise_services.cli import options as shared
 from edgewise_services.cli.output import counted, print_json, progress, say
 
 if TYPE_CHECKING:
-    from edgewise.results import AddResult
-    from edgewise.session import Session
+    from edgewise.client.results import AddResult
+    from edgewise.client.session import Session
     from edgewise.sources.folders import FoundFile
 
 

@@ -95,12 +95,12 @@ def evaluate(
 
 
 def _views(image: str, settings: "Settings") -> "dict[str, Array]":
-    from edgewise.arguments import read_query
+    from edgewise.analysis.feature import Analysis
+    from edgewise.analysis.profiles import make_recipe, views
+    from edgewise.client.arguments import read_query
     from edgewise.imaging.drawings import draw_strokes, read_strokes
     from edgewise.imaging.opening import read_file
     from edgewise.imaging.working import decode_working
-    from edgewise.pipeline.frame import Frame
-    from edgewise.pipeline.profiles import make_recipe, views
     from edgewise.vision import group_strokes
 
     recipe = make_recipe("classic", settings.parameters, settings.model_folders)
@@ -115,5 +115,5 @@ def _views(image: str, settings: "Settings") -> "dict[str, Array]":
             raise NotFoundError(f"{image} is neither a file nor the id of a stored image") from None
     if strokes := read_strokes(read_file(Path(image))):
         return {"drawing": draw_strokes(strokes), "parts": draw_strokes(strokes, group_strokes(strokes))}
-    frame = Frame.from_rgb(read_query(image, False, None), recipe)
-    return {"working": frame.rgb} | {name: draw(frame) for name, draw in views(recipe).items()}
+    analysis = Analysis.from_rgb(read_query(image, False, None), recipe)
+    return {"working": analysis.rgb} | {name: draw(analysis) for name, draw in views(recipe).items()}

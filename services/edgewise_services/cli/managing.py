@@ -13,7 +13,7 @@ from edgewise_services.cli.output import counted, local_time, plain, print_json,
 from edgewise_services.runtime.text import printable
 
 if TYPE_CHECKING:
-    from edgewise.session import Session
+    from edgewise.client.session import Session
     from edgewise.v1.status_pb2 import Status
 
 _FAILURES_SHOWN = 20
@@ -151,8 +151,8 @@ def replay(
 
 
 def _ids_of(targets: list[str], session: "Session") -> list[str]:
-    from edgewise.pruning import files_under
-    from edgewise.results import name_of
+    from edgewise.client.pruning import files_under
+    from edgewise.client.results import name_of
     from edgewise.sources.folders import absolute
 
     ids, paths = [], {}

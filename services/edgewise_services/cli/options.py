@@ -7,9 +7,9 @@ import typer
 from typer import Option
 
 if TYPE_CHECKING:
-    from edgewise.arguments import ModeName
-    from edgewise.index import Index
-    from edgewise.session import Session
+    from edgewise.client.arguments import ModeName
+    from edgewise.client.index import Index
+    from edgewise.client.session import Session
     from edgewise_services.runtime.settings import Settings
 
 Data = Annotated[Path | None, Option(metavar="DIR", help="The index's folder.  [default: edgewise-data]")]
@@ -56,7 +56,7 @@ def load_settings(config: Path | None, **flags: Any) -> "Settings":
 
 def open_index(settings: "Settings", create: bool = False) -> "Index":
     """Only what may create an index minds the profile and parameters in the settings."""
-    from edgewise.index import Index
+    from edgewise.client.index import Index
 
     profile, parameters = (settings.profile, settings.parameters) if create else (None, None)
     return Index(
@@ -72,7 +72,7 @@ def open_index(settings: "Settings", create: bool = False) -> "Index":
 def open_session(settings: "Settings", create: bool = False) -> "Session":
     if not settings.server:
         return open_index(settings, create)
-    from edgewise.client import Client
+    from edgewise.client.remote import Client
     from edgewise.errors import check_profile
 
     client = Client(settings.server, key=settings.client_key, tls=settings.client_tls)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from edgewise_services.runtime.text import printable
 
 if TYPE_CHECKING:
-    from edgewise.results import ImageInfo
+    from edgewise.client.results import ImageInfo
 
 
 def say(message: str) -> None:

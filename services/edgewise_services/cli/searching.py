@@ -12,8 +12,8 @@ from edgewise_services.cli import options as shared
 from edgewise_services.cli.output import local_time, print_json, print_table, say, titled
 
 if TYPE_CHECKING:
-    from edgewise.results import Hit
-    from edgewise.session import Session
+    from edgewise.client.results import Hit
+    from edgewise.client.session import Session
     from edgewise.vision.arrays import Array
 
 _SHEET_HITS = 100
@@ -96,7 +96,7 @@ def save_sheet(
     as_sketch: bool = False,
     box: list[float] | None = None,
 ) -> None:
-    from edgewise.arguments import read_query
+    from edgewise.client.arguments import read_query
     from edgewise.imaging.sheet import Tile, contact_sheet
     from edgewise.imaging.working import decode_working
 

@@ -4,9 +4,9 @@ import socket
 import time
 from contextlib import ExitStack, closing
 
+from edgewise.client.index import Index
 from edgewise.errors import UnavailableError
-from edgewise.index import Index
-from edgewise.rpc import wire
+from edgewise.protocol import wire
 from edgewise_services.cli.options import open_index
 from edgewise_services.cli.output import print_json, say
 from edgewise_services.gateway.cameras import CameraFeed
@@ -20,7 +20,7 @@ _PATIENCE_SECONDS = 5
 
 
 def run_standalone(settings: Settings, as_json: bool = False) -> None:
-    from edgewise_services.gateway.web import serve_console  # only a server pays for loading FastAPI
+    from edgewise_services.web import serve_console  # only a server pays for loading FastAPI
 
     start_logging(as_json=settings.log_format == "json")
     checked_access(settings)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
-from edgewise.identity import next_version
+from edgewise.protocol.ids import next_version
 from edgewise_services.runtime.kafka import Link
 
 

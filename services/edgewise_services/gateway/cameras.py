@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from edgewise import metrics
-from edgewise.api import LedgerApi
 from edgewise.engine.intake import Intake
-from edgewise.engine.periodic import Periodic
 from edgewise.errors import EdgewiseError
-from edgewise.identity import frame_id
+from edgewise.protocol.api import LedgerApi
+from edgewise.protocol.ids import frame_id
+from edgewise.runtime import metrics
+from edgewise.runtime.periodic import Periodic
 from edgewise.sources.cameras import Camera, CameraFrame, Cameras
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.ledger_pb2 import HeartbeatRequest

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from edgewise.client.results import AddResult
+from edgewise.client.session import Session
 from edgewise.errors import EdgewiseError, InvalidInputError
-from edgewise.results import AddResult
-from edgewise.session import Session
 from edgewise.sources.folders import FoundFile
 from edgewise.sources.watching import watch
 

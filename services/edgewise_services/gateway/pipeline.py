@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError
 from aiokafka.errors import KafkaError
 
 from edgewise.errors import OverloadedError, UnavailableError
-from edgewise.identity import version_at
+from edgewise.protocol.ids import version_at
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.pipeline_pb2 import Picture
 from edgewise_services.gateway.backlog import Backlog, Meter, Sweep

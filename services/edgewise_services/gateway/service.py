@@ -9,29 +9,29 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from edgewise.api import Api
+from edgewise.analysis.stages import practice_picture
+from edgewise.client.session import Session
 from edgewise.engine.decoding import to_working
 from edgewise.engine.ingest import Ingest
 from edgewise.engine.intake import Intake
-from edgewise.engine.periodic import Periodic
 from edgewise.errors import RecipeError
-from edgewise.identity import recorded_host
-from edgewise.pipeline.stages import practice_picture
-from edgewise.pipeline.workers import Workers
-from edgewise.rpc import wire
-from edgewise.rpc.connection import Connection
-from edgewise.session import Session
+from edgewise.protocol import wire
+from edgewise.protocol.api import Api
+from edgewise.protocol.connection import Connection
+from edgewise.protocol.ids import recorded_host
+from edgewise.runtime.periodic import Periodic
+from edgewise.runtime.workers import Workers
 from edgewise.store.pictures import Pictures
 from edgewise.v1.ledger_pb2 import LookUpRequest
 from edgewise.v1.search_pb2 import CheckFilesRequest
 from edgewise_services.gateway.cameras import CameraFeed
 from edgewise_services.gateway.folders import FolderFeed
 from edgewise_services.gateway.pipeline import KafkaPipeline
-from edgewise_services.gateway.web import serve_console
 from edgewise_services.runtime.kafka import run_on_kafka
 from edgewise_services.runtime.retries import retrying
 from edgewise_services.runtime.service import connect_to_search, open_blobs, serving
 from edgewise_services.runtime.settings import Settings
+from edgewise_services.web import serve_console
 
 log = logging.getLogger(__name__)
 

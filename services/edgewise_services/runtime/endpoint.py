@@ -13,8 +13,8 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from edgewise.errors import InvalidInputError
-from edgewise.rpc.access import Access
-from edgewise.rpc.server import create_server
+from edgewise.protocol.access import Access
+from edgewise.protocol.server import create_server
 from edgewise_services.runtime.settings import Settings
 
 #: The health name that is served for as long as the process answers. The empty name means readiness.

@@ -6,9 +6,9 @@ import time
 from aiokafka import ConsumerRecord
 from google.protobuf.message import DecodeError
 
-from edgewise import limits
 from edgewise.errors import InvalidInputError
-from edgewise.metrics import STAGE_FAILURES
+from edgewise.protocol import limits
+from edgewise.runtime.metrics import STAGE_FAILURES
 from edgewise.v1.image_pb2 import STATE_FAILED, Image
 from edgewise.v1.pipeline_pb2 import Picture
 from edgewise_services.runtime.kafka import Link

@@ -1,8 +1,8 @@
-"""The Prometheus metrics that only a cluster has. The others are in `edgewise.metrics`."""
+"""The Prometheus metrics that only a cluster has. The others are in `edgewise.runtime.metrics`."""
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from edgewise.metrics import BUCKETS
+from edgewise.runtime.metrics import BUCKETS
 
 MESSAGES = Counter("edgewise_stage_messages", "Messages that a stage has dealt with", ["stage", "lane"])
 QUEUE_SECONDS = Histogram(

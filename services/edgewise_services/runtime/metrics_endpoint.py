@@ -10,7 +10,7 @@ from socketserver import ThreadingTCPServer
 from prometheus_client import MetricsHandler
 
 from edgewise.errors import AccessError, ForbiddenError
-from edgewise.rpc.access import bearer
+from edgewise.protocol.access import bearer
 from edgewise_services.runtime.endpoint import checked_access, server_tls
 from edgewise_services.runtime.settings import Settings
 from edgewise_services.runtime.sites import check_site, listen

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from google.protobuf.descriptor import ServiceDescriptor
 
-from edgewise.rpc.connection import Connection
+from edgewise.protocol.connection import Connection
 from edgewise.store.blobs import Blobs, FolderBlobs
 from edgewise_services.runtime.endpoint import Endpoint, checked_access
 from edgewise_services.runtime.logs import start_logging

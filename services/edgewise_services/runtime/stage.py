@@ -12,16 +12,16 @@ from functools import partial
 from aiokafka import ConsumerRecord
 from PIL.JpegImagePlugin import JpegImageFile
 
-from edgewise.api import LedgerApi
+from edgewise.analysis.profiles import servable_recipe
+from edgewise.analysis.recipe import Recipe
+from edgewise.analysis.stages import run_stages, warm_up
 from edgewise.errors import InvalidInputError, RecipeError
 from edgewise.imaging.working import WORKING_SIDE
-from edgewise.limits import within
-from edgewise.metrics import STAGE_FAILURES, STAGE_SECONDS
-from edgewise.pipeline.profiles import servable_recipe
-from edgewise.pipeline.recipe import Recipe
-from edgewise.pipeline.stages import run_stages, warm_up
-from edgewise.pipeline.workers import Workers
-from edgewise.rpc import wire
+from edgewise.protocol import wire
+from edgewise.protocol.api import LedgerApi
+from edgewise.protocol.limits import within
+from edgewise.runtime.metrics import STAGE_FAILURES, STAGE_SECONDS
+from edgewise.runtime.workers import Workers
 from edgewise.v1.ledger_pb2 import LookUpRequest
 from edgewise.v1.pipeline_pb2 import Picture, RunStageRequest, RunStageResponse
 from edgewise_services.runtime.consumer import Subscription, consume

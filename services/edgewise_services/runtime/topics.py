@@ -2,7 +2,7 @@
 
 from aiokafka.admin import NewTopic
 
-from edgewise.pipeline.stages import STAGES
+from edgewise.analysis.stages import STAGES
 from edgewise_services.runtime.settings import KafkaSettings
 
 #: The services that read pictures, in the order of the pipeline.

@@ -10,8 +10,8 @@ from edgewise.engine.embedded import open_keeper
 from edgewise.engine.generations import Generations
 from edgewise.engine.keeper import Keeper
 from edgewise.errors import RecipeError, UnavailableError
-from edgewise.pipeline.workers import Workers
-from edgewise.rpc import wire
+from edgewise.protocol import wire
+from edgewise.runtime.workers import Workers
 from edgewise.store.folder import DataFolder
 from edgewise.store.pictures import Pictures
 from edgewise_services.runtime.consumer import consume

@@ -10,12 +10,12 @@ from functools import partial
 from aiokafka import ConsumerRecord
 from google.protobuf.message import DecodeError
 
+from edgewise.analysis.feature import Record
+from edgewise.analysis.stages import check_described
 from edgewise.engine.generations import Generation
 from edgewise.engine.ledger import Ledger
 from edgewise.errors import InvalidInputError
-from edgewise.metrics import STAGE_FAILURES, STAGE_SECONDS
-from edgewise.pipeline.frame import Record
-from edgewise.pipeline.stages import check_described
+from edgewise.runtime.metrics import STAGE_FAILURES, STAGE_SECONDS
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.pipeline_pb2 import Picture
 from edgewise_services.runtime.consumer import Subscription

@@ -5,16 +5,17 @@ import logging
 import time
 from collections.abc import Generator, Sequence
 
-from edgewise import limits, metrics
+from edgewise.analysis.feature import Analysis
 from edgewise.engine.generations import Generation
 from edgewise.engine.ledger import Ledger, advanced
 from edgewise.engine.matches import MatchLog
 from edgewise.engine.queries import QueryReader, find_matches, mode_of, to_hit
 from edgewise.errors import InvalidInputError, NotFoundError, UnavailableError
-from edgewise.pipeline.frame import Frame
+from edgewise.protocol import limits
 from edgewise.retrieval.gallery import StoredGallery
 from edgewise.retrieval.method import Match
 from edgewise.retrieval.modes import THRESHOLDS
+from edgewise.runtime import metrics
 from edgewise.store.catalogue import set_document
 from edgewise.v1 import alert_pb2 as pb
 from edgewise.v1.image_pb2 import STATE_SEARCHABLE, Image
@@ -32,7 +33,7 @@ class Alerts:
         self._catalogue = ledger.catalogue
         self._generations = ledger.generations
         self._reader = reader
-        self._analysed: dict[tuple[str, bytes], Frame] = {}
+        self._analysed: dict[tuple[str, bytes], Analysis] = {}
         ledger.observers.append(self._check)
 
     def create_alert(self, request: pb.CreateAlertRequest) -> pb.CreateAlertResponse:
@@ -49,7 +50,7 @@ class Alerts:
         generation = self._generations.active()
         # A trial run finds any fault now, and loads the kernels before the first frame needs them.
         find_matches(
-            query, Frame(query.data, generation.recipe), StoredGallery(generation.vectors, query.filter), 1
+            query, Analysis(query.data, generation.recipe), StoredGallery(generation.vectors, query.filter), 1
         )
         if not self._catalogue.put_document("alert", alert.name, alert.SerializeToString()):
             raise InvalidInputError(
@@ -93,7 +94,7 @@ class Alerts:
     def _check(self, generation: Generation, images: Sequence[Image]) -> None:
         alerts = self._saved()
         keys = [(generation.name, alert.query.data) for alert in alerts]
-        self._analysed = {key: self._analysed.get(key) or Frame(key[1], generation.recipe) for key in keys}
+        self._analysed = {key: self._analysed.get(key) or Analysis(key[1], generation.recipe) for key in keys}
         for alert, key in zip(alerts, keys, strict=True):
             try:
                 self._check_one(alert, self._analysed[key], generation, images)
@@ -103,11 +104,11 @@ class Alerts:
                 log.exception("the alert %r could not be checked", alert.name)
 
     def _check_one(
-        self, alert: pb.Alert, frame: Frame, generation: Generation, images: Sequence[Image]
+        self, alert: pb.Alert, analysis: Analysis, generation: Generation, images: Sequence[Image]
     ) -> None:
         query = alert.query
         if not query.HasField("min_score"):
-            query.min_score = THRESHOLDS[frame.recipe.profile][mode_of(query)]
+            query.min_score = THRESHOLDS[analysis.recipe.profile][mode_of(query)]
         sources = {
             image.source
             for image in images
@@ -117,7 +118,7 @@ class Alerts:
         fresh = {image.id: advanced(image, STATE_SEARCHABLE) for image in images if image.source in awake}
         if fresh:
             gallery = StoredGallery(generation.vectors, query.filter, list(fresh))
-            for match in find_matches(query, frame, gallery, len(fresh)):
+            for match in find_matches(query, analysis, gallery, len(fresh)):
                 if _is_in_zone(match, alert) and self._is_awake(alert, fresh[match.id].source):
                     self._fire(alert, to_hit(match, fresh))
 

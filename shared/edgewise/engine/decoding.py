@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 from edgewise.imaging.decode import decode, decoded_bytes
 from edgewise.imaging.working import encode_working
-from edgewise.pipeline.budget import Budget
-from edgewise.pipeline.workers import Workers
+from edgewise.runtime.budget import Budget
+from edgewise.runtime.workers import Workers
 
 T = TypeVar("T")
 

@@ -5,16 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from edgewise.api import Api
+from edgewise.analysis.stages import practice_picture
 from edgewise.engine.generations import Generations
 from edgewise.engine.ingest import Ingest
 from edgewise.engine.intake import Intake
 from edgewise.engine.keeper import Keeper
 from edgewise.engine.local_pipeline import LocalPipeline, analyse
-from edgewise.engine.periodic import Periodic
 from edgewise.errors import EdgewiseError
-from edgewise.pipeline.stages import practice_picture
-from edgewise.pipeline.workers import Workers
+from edgewise.protocol.api import Api
+from edgewise.runtime.periodic import Periodic
+from edgewise.runtime.workers import Workers
 from edgewise.store.blobs import Blobs, FolderBlobs
 from edgewise.store.edge_vectors import EdgeStore
 from edgewise.store.folder import DataFolder

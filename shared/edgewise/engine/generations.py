@@ -9,12 +9,12 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from edgewise.analysis.feature import Record
+from edgewise.analysis.profiles import default_parameters, prepare, recorded, servable_recipe, spaces
+from edgewise.analysis.recipe import Recipe
+from edgewise.analysis.stages import try_out
 from edgewise.errors import UnavailableError
 from edgewise.models import SHIPPED_MODELS
-from edgewise.pipeline.frame import Record
-from edgewise.pipeline.profiles import default_parameters, prepare, recorded, servable_recipe, spaces
-from edgewise.pipeline.recipe import Recipe
-from edgewise.pipeline.stages import try_out
 from edgewise.store.blobs import write_durably
 from edgewise.store.catalogue import Catalogue
 from edgewise.store.folder import FORMAT_VERSION, check_format

@@ -7,12 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from queue import SimpleQueue
 
-from edgewise import limits
-from edgewise.api import SearchApi, listed
 from edgewise.engine.intake import Intake, described, refusal
 from edgewise.errors import InvalidInputError, NotFoundError, UnavailableError
 from edgewise.imaging.opening import MAX_BYTES
-from edgewise.pipeline.budget import Budget
+from edgewise.protocol import limits
+from edgewise.protocol.api import SearchApi, listed
+from edgewise.runtime.budget import Budget
 from edgewise.v1 import ingest_pb2
 from edgewise.v1.image_pb2 import STATE_DELETED, STATE_FAILED, STATE_PENDING, Image
 from edgewise.v1.ingest_pb2 import UploadRequest, UploadResponse

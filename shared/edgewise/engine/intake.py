@@ -3,13 +3,14 @@
 from contextlib import suppress
 from typing import Protocol
 
-from edgewise import limits, metrics
-from edgewise.api import LedgerApi
 from edgewise.engine.decoding import decoded_by, to_working
 from edgewise.engine.ledger import advanced
 from edgewise.errors import InvalidInputError, NotFoundError, UnavailableError
-from edgewise.identity import file_id, next_version, recorded_host, upload_id
-from edgewise.pipeline.workers import Workers
+from edgewise.protocol import limits
+from edgewise.protocol.api import LedgerApi
+from edgewise.protocol.ids import file_id, next_version, recorded_host, upload_id
+from edgewise.runtime import metrics
+from edgewise.runtime.workers import Workers
 from edgewise.store.pictures import Pictures
 from edgewise.v1 import ingest_pb2
 from edgewise.v1.image_pb2 import STATE_DELETED, STATE_FAILED, STATE_PENDING, STATE_SEARCHABLE, Image

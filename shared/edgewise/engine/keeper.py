@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from edgewise.analysis.profiles import DEFAULT_PROFILE, make_recipe
+from edgewise.analysis.recipe import Recipe
+from edgewise.analysis.stages import practice_picture
 from edgewise.engine import retention
 from edgewise.engine.alerts import Alerts
 from edgewise.engine.generations import Generations
 from edgewise.engine.leases import Leases
 from edgewise.engine.ledger import Ledger
-from edgewise.engine.periodic import Periodic
 from edgewise.engine.queries import QueryReader
 from edgewise.engine.reindex import Reindexer
 from edgewise.engine.retention import Retention
@@ -18,11 +20,9 @@ from edgewise.engine.search import Search
 from edgewise.engine.status import Monitor
 from edgewise.errors import RecipeError, check_profile
 from edgewise.imaging.queries import query_pixels
-from edgewise.pipeline.profiles import DEFAULT_PROFILE, make_recipe
-from edgewise.pipeline.recipe import Recipe
-from edgewise.pipeline.stages import practice_picture
-from edgewise.pipeline.workers import Workers
 from edgewise.retrieval.modes import warm_up_queries
+from edgewise.runtime.periodic import Periodic
+from edgewise.runtime.workers import Workers
 from edgewise.store.catalogue import Catalogue
 from edgewise.store.pictures import Pictures
 

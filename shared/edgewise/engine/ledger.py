@@ -10,11 +10,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from edgewise import metrics
 from edgewise.engine.gateways import Gateways
 from edgewise.engine.generations import Generation, Generations
 from edgewise.errors import OverloadedError, RecipeError
-from edgewise.identity import next_version, version_at
+from edgewise.protocol.ids import next_version, version_at
+from edgewise.runtime import metrics
 from edgewise.store.catalogue import Catalogue, Selection, pages
 from edgewise.store.pictures import Pictures
 from edgewise.v1 import ledger_pb2

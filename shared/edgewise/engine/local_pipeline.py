@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 
-from edgewise import metrics
+from edgewise.analysis.stages import STAGES, run_stages, warm_up
 from edgewise.engine.ledger import Ledger
 from edgewise.errors import EdgewiseError, InvalidInputError, UnavailableError
-from edgewise.pipeline.stages import STAGES, run_stages, warm_up
-from edgewise.pipeline.workers import Workers
+from edgewise.runtime import metrics
+from edgewise.runtime.workers import Workers
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.pipeline_pb2 import Picture
 

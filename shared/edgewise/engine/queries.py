@@ -6,18 +6,18 @@ from functools import partial
 
 import numpy as np
 
-from edgewise import limits
+from edgewise.analysis.feature import Analysis
 from edgewise.engine.decoding import decoded_by
 from edgewise.engine.ledger import Ledger
 from edgewise.errors import InvalidInputError, NotFoundError
 from edgewise.imaging.decode import checked_box
 from edgewise.imaging.queries import query_pixels
 from edgewise.imaging.working import decode_working, encode_working
-from edgewise.pipeline.arithmetic import on_one_thread
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.workers import Workers
+from edgewise.protocol import limits
 from edgewise.retrieval.method import Gallery, Match
 from edgewise.retrieval.modes import method_for
+from edgewise.runtime.arithmetic import on_one_thread
+from edgewise.runtime.workers import Workers
 from edgewise.v1.image_pb2 import STATE_DELETED, Box, Filter, Image
 from edgewise.v1.query_pb2 import MODE_OBJECT, MODE_PHOTO, MODE_SKETCH, MODE_UNSPECIFIED, Hit, Query
 
@@ -102,9 +102,9 @@ class QueryReader:
 
 
 @on_one_thread()
-def find_matches(query: Query, frame: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def find_matches(query: Query, analysis: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Best first. There may be more than `limit`."""
-    matches = method_for(frame.recipe.profile, mode_of(query), query.method)(frame, gallery, limit)
+    matches = method_for(analysis.recipe.profile, mode_of(query), query.method)(analysis, gallery, limit)
     if query.HasField("min_score"):
         matches = [match for match in matches if match.score >= query.min_score]
     return sorted(matches, key=lambda match: (-match.score, match.id))

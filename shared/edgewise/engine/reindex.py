@@ -10,13 +10,13 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
+from edgewise.analysis.profiles import PROFILES, default_parameters, make_recipe
+from edgewise.analysis.recipe import Recipe
 from edgewise.engine.generations import Generation
 from edgewise.engine.ledger import Ledger
 from edgewise.engine.local_pipeline import analyse
 from edgewise.errors import EdgewiseError, InvalidInputError, NotFoundError, UnavailableError
-from edgewise.pipeline.profiles import PROFILES, default_parameters, make_recipe
-from edgewise.pipeline.recipe import Recipe
-from edgewise.pipeline.workers import Workers
+from edgewise.runtime.workers import Workers
 from edgewise.store.catalogue import Selection, set_document
 from edgewise.v1.image_pb2 import STATE_SEARCHABLE, Image
 from edgewise.v1.pipeline_pb2 import Picture

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from edgewise.engine.ledger import Ledger
-from edgewise.identity import version_at
+from edgewise.protocol.ids import version_at
 from edgewise.store.catalogue import Selection, pages
 from edgewise.v1.image_pb2 import STATE_FAILED, STATE_SEARCHABLE, Filter
 

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from edgewise import limits, metrics
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.profiles import views
 from edgewise.engine.ledger import Ledger
 from edgewise.engine.queries import (
     QueryReader,
@@ -18,13 +19,13 @@ from edgewise.engine.queries import (
 from edgewise.engine.reindex import Reindexer
 from edgewise.engine.status import Monitor
 from edgewise.errors import InvalidInputError, NotFoundError, OverloadedError
-from edgewise.identity import file_id, recorded_host
 from edgewise.imaging.working import decode_working, encode_jpeg, shrink
-from edgewise.pipeline.frame import Frame
-from edgewise.pipeline.profiles import views
-from edgewise.pipeline.workers import available_cores
+from edgewise.protocol import limits
+from edgewise.protocol.ids import file_id, recorded_host
 from edgewise.retrieval.folding import fold_runs
 from edgewise.retrieval.gallery import StoredGallery
+from edgewise.runtime import metrics
+from edgewise.runtime.workers import available_cores
 from edgewise.store.catalogue import Position, Selection, pages
 from edgewise.v1 import search_pb2 as pb
 from edgewise.v1.image_pb2 import STATE_DELETED, STATE_FAILED, STATE_PENDING, STATE_SEARCHABLE, Image
@@ -56,7 +57,7 @@ class Search:
             gallery = StoredGallery(generation.vectors, query.filter)
             wanted = max(limit, _FRAMES_TO_FOLD) if request.fold else limit
             with self._running:
-                matches = find_matches(query, Frame(jpeg, generation.recipe), gallery, wanted)
+                matches = find_matches(query, Analysis(jpeg, generation.recipe), gallery, wanted)
             # The catalogue has the last word, and a few spares make up for images on their way in or out.
             images = self._searchable([match.id for match in matches[: wanted + 20]])
             hits = [to_hit(match, images) for match in matches if match.id in images]
@@ -144,7 +145,7 @@ class Search:
         if name not in views(recipe):
             raise InvalidInputError(f"no view is called {name!r}: choose from {', '.join(views(recipe))}")
         with self._admission(), self._running:
-            return views(recipe)[name](Frame(jpeg, recipe))
+            return views(recipe)[name](Analysis(jpeg, recipe))
 
     @contextmanager
     def _admission(self) -> Iterator[None]:

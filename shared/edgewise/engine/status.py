@@ -5,10 +5,10 @@ import time
 
 import numpy as np
 
-from edgewise import metrics
+from edgewise.analysis.recipe import Recipe
+from edgewise.analysis.stages import STAGES
 from edgewise.engine.ledger import Ledger
-from edgewise.pipeline.recipe import Recipe
-from edgewise.pipeline.stages import STAGES
+from edgewise.runtime import metrics
 from edgewise.store.blobs import RESERVED_BYTES
 from edgewise.store.catalogue import Selection
 from edgewise.store.folder import FORMAT_VERSION

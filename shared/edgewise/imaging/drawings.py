@@ -17,7 +17,7 @@ from edgewise.imaging.svg import is_svg, render_svg
 from edgewise.imaging.svg_strokes import svg_strokes
 from edgewise.imaging.working import WORKING_SIDE, shrink
 from edgewise.vision.arrays import Array
-from edgewise.vision.strokes import checked_strokes, join_strokes
+from edgewise.vision.grouping.strokes import checked_strokes, join_strokes
 
 MAX_JSON_BYTES = 20_000_000
 #: Larger than the working image, so that a fine line or a small drawing on a large sheet survives.

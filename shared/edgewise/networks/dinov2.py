@@ -9,7 +9,7 @@ import numpy as np
 
 from edgewise.networks.interface import Source, Tokens
 from edgewise.vision.arrays import Array, checked_rgb
-from edgewise.vision.pooling import box_coverage
+from edgewise.vision.regions.pooling import box_coverage
 
 SIZE = 384
 PATCH_SIDE = 14

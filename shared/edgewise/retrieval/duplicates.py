@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from edgewise.pipeline.features.keypoints import landmarks, picture_size
-from edgewise.pipeline.features.spots import thumbnail
-from edgewise.pipeline.frame import Record
+from edgewise.analysis.feature import Record
+from edgewise.analysis.features.colour_layouts import thumbnail
+from edgewise.analysis.features.keypoints import landmarks, picture_size
 from edgewise.retrieval.method import Gallery
 from edgewise.vision.arrays import Array
-from edgewise.vision.copies import difference, fingerprint
-from edgewise.vision.geometry import align
+from edgewise.vision.keypoints.geometry import align
+from edgewise.vision.thumbnails.copies import difference, fingerprint
 
 _ROUNDS = 12
 _BUCKET = 512

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from edgewise.pipeline.features.regions import cedd_bins
-from edgewise.pipeline.frame import Record
+from edgewise.analysis.feature import Record
+from edgewise.analysis.features.regions import cedd_bins
 from edgewise.retrieval.method import Gallery
 from edgewise.v1.query_pb2 import Hit
 from edgewise.vision.vectors import unit

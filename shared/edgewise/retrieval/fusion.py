@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
-from edgewise.pipeline.features.regions import COPIES, digest, digest_term
-from edgewise.pipeline.frame import Frame, Record
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features.regions import COPIES, digest, digest_term
 from edgewise.retrieval.method import Gallery, Match
 from edgewise.retrieval.verification import Verification
 
@@ -23,7 +23,7 @@ class Shortlist:
     than any list of nearest vectors holds.
     """
 
-    def __init__(self, query: Frame, gallery: Gallery, limit: int, *nearest: Mapping[str, float]) -> None:
+    def __init__(self, query: Analysis, gallery: Gallery, limit: int, *nearest: Mapping[str, float]) -> None:
         suspects = gallery.nearest(COPIES, query[digest_term], limit)
         self.records: dict[str, Record] = gallery.records(list(dict.fromkeys(chain(suspects, *nearest))))
         self.copies = {

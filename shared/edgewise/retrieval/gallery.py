@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from edgewise.pipeline.family import Space, Sparse
-from edgewise.pipeline.frame import Record
+from edgewise.analysis.family import Space, Sparse
+from edgewise.analysis.feature import Record
 from edgewise.store.vectors import Vectors
 from edgewise.v1.features_pb2 import Features
 from edgewise.v1.image_pb2 import Filter

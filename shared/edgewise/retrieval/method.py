@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
-from edgewise.pipeline.family import Space, Sparse
-from edgewise.pipeline.frame import Frame, Record
+from edgewise.analysis.family import Space, Sparse
+from edgewise.analysis.feature import Analysis, Record
 from edgewise.vision.arrays import Array
 
 
@@ -36,4 +36,4 @@ class Match:
 
 
 #: Scores at least as many pictures as the limit asks for, if there are that many. The caller sorts and cuts.
-Method: TypeAlias = Callable[[Frame, Gallery, int], list[Match]]
+Method: TypeAlias = Callable[[Analysis, Gallery, int], list[Match]]

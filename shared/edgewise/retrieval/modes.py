@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from edgewise.analysis.family import Space, Sparse
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.recipe import Recipe
+from edgewise.analysis.stages import practice_picture
 from edgewise.errors import InvalidInputError
-from edgewise.pipeline.family import Space, Sparse
-from edgewise.pipeline.frame import Frame, Record
-from edgewise.pipeline.recipe import Recipe
-from edgewise.pipeline.stages import practice_picture
 from edgewise.retrieval import deep, objects, photo, sketch
 from edgewise.retrieval.method import Method
 from edgewise.vision.arrays import Array
@@ -39,23 +39,23 @@ def method_for(profile: str, mode: str, name: str = "") -> Method:
 
 def warm_up_queries(recipe: Recipe) -> None:
     """Load or compile what the methods use, so that no real query pays for it."""
-    frame = Frame(practice_picture(), recipe)
+    analysis = Analysis(practice_picture(), recipe)
     for mode in _CLASSIC:
         for method in methods_of(recipe.profile, mode).values():
-            method(frame, _Mirror(frame), 1)
+            method(analysis, _Mirror(analysis), 1)
 
 
 @dataclass(frozen=True)
 class _Mirror:
     """A gallery that holds only the query."""
 
-    frame: Frame
+    analysis: Analysis
 
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
         return {"itself": 1.0}
 
     def records(self, ids: Sequence[str]) -> dict[str, Record]:
-        return dict.fromkeys(ids, self.frame)
+        return dict.fromkeys(ids, self.analysis)
 
     def within(self, ids: Sequence[str]) -> "_Mirror":
         return self

@@ -5,17 +5,24 @@ from operator import itemgetter
 
 import numpy as np
 
-from edgewise.pipeline.features.crawled import OBJECTS, crawled_objects, object_histograms, object_summaries
-from edgewise.pipeline.features.keypoints import WORDS, query_words
-from edgewise.pipeline.features.spots import SPOTS, query_layout, query_template, spot_codes, spots, thumbnail
-from edgewise.pipeline.frame import Frame, Record
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features.colour_layouts import (
+    COLOUR_LAYOUTS,
+    layout_boxes,
+    layout_codes,
+    query_layout,
+    query_template,
+    thumbnail,
+)
+from edgewise.analysis.features.crawled import OBJECTS, crawled_objects, object_histograms, object_summaries
+from edgewise.analysis.features.keypoints import WORDS, query_words
 from edgewise.retrieval.method import Gallery, Match, Method
 from edgewise.retrieval.verification import verify
-from edgewise.vision.thumbnails import best_pose, box_poses, pose_box
+from edgewise.vision.thumbnails.templates import best_pose, box_poses, pose_box
 from edgewise.vision.vectors import unit
 
 _WORD_CANDIDATES = 200
-_SPOT_CANDIDATES = 60
+_LAYOUT_CANDIDATES = 60
 # Among many pictures, some always have a few keypoints in the right places, or roughly the right pattern.
 # Each pair of figures is the span over which evidence goes from counting for nothing to counting in full.
 _KEYPOINTS_ALONE = 0.35, 0.5
@@ -23,21 +30,21 @@ _LIKENESS_BESIDE_KEYPOINTS = 0.3, 0.8
 _LIKENESS_ALONE = 0.88, 0.93
 
 
-def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Keypoints in the query's arrangement, and colours in the query's pattern."""
     by_words = gallery.nearest(WORDS, query[query_words], max(limit, _WORD_CANDIDATES))
-    by_spots = gallery.nearest(SPOTS, query[query_layout], max(limit, _SPOT_CANDIDATES))
+    by_layout = gallery.nearest(COLOUR_LAYOUTS, query[query_layout], max(limit, _LAYOUT_CANDIDATES))
     layout = query[query_layout][0] / 127
     return [
-        examine(query, id, record, max(0.0, *(record[spot_codes] @ layout).tolist()))
-        for id, record in gallery.records(list(by_words | by_spots)).items()
+        examine(query, id, record, max(0.0, *(record[layout_codes] @ layout).tolist()))
+        for id, record in gallery.records(list(by_words | by_layout)).items()
     ]
 
 
-def examine(query: Frame, id: str, record: Record, layout: float = 0) -> Match:
+def examine(query: Analysis, id: str, record: Record, layout: float = 0) -> Match:
     """The box and the score depend on this pair alone.
 
-    `layout` is the cosine of the query's colour layout with the closest spot's. It gives a low score where
+    `layout` is the cosine of the query's colour layout with the closest box's. It gives a low score where
     there is no evidence beyond chance, so that look-alikes follow the real matches.
     """
     check = verify(query, record)
@@ -47,7 +54,7 @@ def examine(query: Frame, id: str, record: Record, layout: float = 0) -> Match:
     if keypoints:
         keypoints *= max(_ramp(keypoints, *_KEYPOINTS_ALONE), _ramp(fits[0][0], *_LIKENESS_BESIDE_KEYPOINTS))
     if not check.verified:
-        fits.append(fit(box_poses(record[spots] / 255)))
+        fits.append(fit(box_poses(record[layout_boxes] / 255)))
     likeness, pose = max(fits, key=itemgetter(0))
     # Only a likeness over 0.96 gets past 0.5.
     pattern = max(0.7 * likeness**8 * _ramp(likeness, *_LIKENESS_ALONE), 0.3 * layout**4 * likeness**0.5)
@@ -60,7 +67,7 @@ def _ramp(value: float, start: float, end: float) -> float:
     return min(max((value - start) / (end - start), 0.0), 1.0)
 
 
-def by_keypoints(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_keypoints(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Only pictures that share visual words with the query, scored by geometry alone."""
     ids = gallery.nearest(WORDS, query[query_words], max(limit, _WORD_CANDIDATES))
     checks = {id: verify(query, record) for id, record in gallery.records(list(ids)).items()}
@@ -70,7 +77,7 @@ def by_keypoints(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     ]
 
 
-def by_crawler(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_crawler(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The paper's descriptor: each of the query's objects, weighted by area, meets its most similar one."""
     objects = query[crawled_objects]
     areas = np.array([objects.mask(number).sum() for number in range(len(objects.angles))])

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from edgewise.pipeline.features import regions
-from edgewise.pipeline.features.keypoints import WORDS, query_words
-from edgewise.pipeline.frame import Frame
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features import regions
+from edgewise.analysis.features.keypoints import WORDS, query_words
 from edgewise.retrieval.fusion import Shortlist
 from edgewise.retrieval.method import Gallery, Match, Method
 from edgewise.retrieval.verification import verify
-from edgewise.vision.appearance import ASPECTS, AXES
-from edgewise.vision.colour_edges import tanimoto
-from edgewise.vision.region_sets import irm_similarity
+from edgewise.vision.regions.appearance import ASPECTS, AXES
+from edgewise.vision.regions.colour_edges import tanimoto
+from edgewise.vision.regions.region_sets import irm_similarity
 
 #: They add up to 1. docs/methods/regions.md says how they were chosen.
 WEIGHTS = {"colour": 0.15, "texture": 0.25, "gradients": 0.25, "irm": 0.35}
@@ -20,15 +20,15 @@ _CANDIDATES = 100
 _WORD_CANDIDATES = 40
 
 
-def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Colour, texture, gradients and IRM, raised where keypoint geometry confirms the same scene."""
     alike = _looking_alike(query, gallery, limit, WEIGHTS)
     sharing_words = gallery.nearest(WORDS, query[query_words], _WORD_CANDIDATES)
     shortlist = Shortlist(query, gallery, limit, alike, sharing_words)
-    own = query[regions.look].astype(np.float32).reshape(-1, AXES)
+    own = query[regions.appearance_vector].astype(np.float32).reshape(-1, AXES)
     matches = []
     for id, record in shortlist.records.items():
-        cosines = np.vecdot(own, record[regions.look].reshape(-1, AXES))
+        cosines = np.vecdot(own, record[regions.appearance_vector].reshape(-1, AXES))
         similarity = dict(zip(ASPECTS, cosines.tolist(), strict=True))
         similarity["irm"] = irm_similarity(query[regions.region_codes], record[regions.region_codes])
         parts = {name: weight * similarity[name] for name, weight in WEIGHTS.items()}
@@ -36,7 +36,7 @@ def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     return matches
 
 
-def by_irm(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_irm(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Integrated Region Matching of the regions' CEDD."""
     shortlist = Shortlist(query, gallery, limit, _looking_alike(query, gallery, limit, {"irm": 1.0}))
     own = query[regions.region_codes]
@@ -46,7 +46,7 @@ def by_irm(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     ]
 
 
-def by_cedd(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_cedd(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The Tanimoto coefficient of the whole pictures' CEDD."""
     # The cosine that Qdrant has orders a little differently, so it is asked for more.
     nearest = gallery.nearest(regions.CEDD, query[regions.cedd_direction], limit + _CANDIDATES)
@@ -57,7 +57,7 @@ def by_cedd(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     ]
 
 
-def by_bag_of_regions(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_bag_of_regions(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The cosine of the bags of regions, which orders as their Euclidean distance does."""
     nearest = gallery.nearest(regions.BAG_OF_REGIONS, query[regions.bag_of_regions], limit)
     shortlist = Shortlist(query, gallery, limit)
@@ -65,11 +65,13 @@ def by_bag_of_regions(query: Frame, gallery: Gallery, limit: int) -> list[Match]
     return [shortlist.match(id, {"bor": cosine}) for id, cosine in cosines.items()]
 
 
-def _looking_alike(query: Frame, gallery: Gallery, limit: int, weights: dict[str, float]) -> dict[str, float]:
+def _looking_alike(
+    query: Analysis, gallery: Gallery, limit: int, weights: dict[str, float]
+) -> dict[str, float]:
     """The best pictures by `weights`, with the regions' pooled CEDD standing in for IRM."""
     by_aspect = [weights.get("irm" if aspect == "cedd" else aspect, 0.0) for aspect in ASPECTS]
-    weighted = query[regions.look] * np.repeat(np.array(by_aspect, np.float32), AXES)
-    return gallery.nearest(regions.LOOK, weighted, max(limit, _CANDIDATES))
+    weighted = query[regions.appearance_vector] * np.repeat(np.array(by_aspect, np.float32), AXES)
+    return gallery.nearest(regions.APPEARANCE, weighted, max(limit, _CANDIDATES))
 
 
 METHODS: dict[str, Method] = {

@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from edgewise.pipeline.features.groups import sketch
-from edgewise.pipeline.features.shapes import (
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features.groups import sketch
+from edgewise.analysis.features.shapes import (
     SCANNED_SIZE,
     SHAPES,
     drawn_histograms,
     shape_windows,
     window_codes,
 )
-from edgewise.pipeline.frame import Frame, Record
 from edgewise.retrieval.method import Gallery, Match, Method
 from edgewise.vision.arrays import Array
-from edgewise.vision.hog import describe_windows, line_bounds
-from edgewise.vision.shape_matching import (
+from edgewise.vision.shapes.hog import describe_windows, line_bounds
+from edgewise.vision.shapes.matching import (
     chi_squared_similarity,
     elastic_similarity,
     elastic_templates,
@@ -35,24 +35,24 @@ _AREA_POWER = 0.022
 _WHOLE_PICTURE = 0.85
 
 
-def by_elastic_parts(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_elastic_parts(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The frame and the object boxes, each compared with the drawing part by part."""
     return score_records(query, _candidates(query, gallery, limit))
 
 
-def by_chi_squared(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_chi_squared(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The frame and the object boxes, each compared with the drawing by χ²."""
     records = _candidates(query, gallery, limit)
     return list(_matches(query, records, np.asarray, chi_squared_similarity))
 
 
-def by_whole_frame(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_whole_frame(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The paper's method: χ² between the drawing and the sketch of the whole frame."""
     records = _candidates(query, gallery, limit)
     return list(_matches(query, records, np.asarray, chi_squared_similarity, windows=slice(1)))
 
 
-def closest_codes(query: Frame, gallery: Gallery, count: int) -> dict[str, float]:
+def closest_codes(query: Analysis, gallery: Gallery, count: int) -> dict[str, float]:
     """The pictures with the closest codes to the drawing or to its mirror image, best first."""
     best: dict[str, float] = {}
     for code in unit(shape_codes(query[drawn_histograms])[:, :SCANNED_SIZE]):
@@ -61,17 +61,17 @@ def closest_codes(query: Frame, gallery: Gallery, count: int) -> dict[str, float
     return {id: best[id] for id in sorted(best, key=lambda id: (-best[id], id))[:count]}
 
 
-def score_records(query: Frame, records: Mapping[str, Record]) -> list[Match]:
+def score_records(query: Analysis, records: Mapping[str, Record]) -> list[Match]:
     """A match for each record, in their order, with a box and a score that depend on that pair alone."""
     return list(_matches(query, records, elastic_templates, elastic_similarity, _CODE_SHARE))
 
 
-def _candidates(query: Frame, gallery: Gallery, limit: int) -> dict[str, Record]:
+def _candidates(query: Analysis, gallery: Gallery, limit: int) -> dict[str, Record]:
     return gallery.records(list(closest_codes(query, gallery, max(limit, _CANDIDATES))))
 
 
 def _matches(
-    query: Frame,
+    query: Analysis,
     records: Mapping[str, Record],
     prepare: Callable[[Array], Array],
     compare: Callable[[Array, Array], float],

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgewise.pipeline.features.keypoints import landmarks, picture_size, query_importance, query_landmarks
-from edgewise.pipeline.frame import Frame, Record
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features.keypoints import landmarks, picture_size, query_importance, query_landmarks
 from edgewise.vision.arrays import Array
-from edgewise.vision.geometry import align
-from edgewise.vision.thumbnails import Box, pose_box
+from edgewise.vision.keypoints.geometry import align
+from edgewise.vision.thumbnails.templates import Box, pose_box
 
 # Support is about the number of agreeing matches. Most unrelated pictures stay below the first figure.
 _CHANCE_SUPPORT = 1.5
@@ -30,7 +30,7 @@ class Verification(NamedTuple):
         return None if self.pose is None else pose_box(self.pose)
 
 
-def verify(query: Frame, record: Record) -> Verification:
+def verify(query: Analysis, record: Record) -> Verification:
     support, affine = align(query[query_landmarks], record[landmarks], query[query_importance])
     if support == 0:
         return Verification(0.0, None)

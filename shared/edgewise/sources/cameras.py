@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import IO, Literal, Self
 
-from edgewise.children import start_child
 from edgewise.errors import InvalidInputError, NotFoundError
+from edgewise.runtime.children import start_child
 from edgewise.sources.camera import Camera
 from edgewise.sources.reports import LONGEST_BACKOFF, Backoff, CameraFrame, Report
 

@@ -13,9 +13,9 @@ from typing import BinaryIO, NoReturn
 import av
 from av.video.stream import VideoStream
 
-from edgewise.children import reply_pipe
 from edgewise.errors import EdgewiseError, UnavailableError
 from edgewise.imaging.working import encode_jpeg, encode_working
+from edgewise.runtime.children import reply_pipe
 from edgewise.sources.frames import DECODER_OPTIONS, decoded, upright_rgb, video_stream
 from edgewise.sources.gate import Gate
 from edgewise.sources.reports import Backoff, CameraFrame, Order, Report

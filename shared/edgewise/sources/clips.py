@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from edgewise.errors import InvalidInputError
-from edgewise.pipeline.workers import Workers
+from edgewise.runtime.workers import Workers
 from edgewise.sources.video import ClipFrame, sample_video
 
 _DEADLINE_SECONDS = 3_600  # for the next frame, which in a still scene can be far off

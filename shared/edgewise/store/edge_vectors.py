@@ -10,9 +10,9 @@ from typing import Any
 
 import qdrant_edge as qdrant
 
-from edgewise.background import in_background
+from edgewise.analysis.family import Space, Sparse
 from edgewise.errors import RecipeError, UnavailableError
-from edgewise.pipeline.family import Space, Sparse
+from edgewise.runtime.background import in_background
 from edgewise.store.blobs import RESERVED_BYTES, require_room
 from edgewise.store.sqlite import Database, one_of
 from edgewise.store.upkeep import Upkeep

@@ -6,8 +6,8 @@ from typing import Any
 
 from qdrant_client import models
 
+from edgewise.analysis.family import Space, Sparse
 from edgewise.errors import RecipeError
-from edgewise.pipeline.family import Space, Sparse
 from edgewise.store.qdrant_server import (
     FILTERED,
     INTEGER,

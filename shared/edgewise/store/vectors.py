@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from edgewise.pipeline.family import Space, Sparse
+from edgewise.analysis.family import Space, Sparse
 from edgewise.v1.image_pb2 import Filter, Image
 from edgewise.vision.arrays import Array
 

@@ -15,8 +15,8 @@ from sklearn.tree import DecisionTreeRegressor
 from edgewise.errors import InvalidInputError
 from edgewise.vision.arrays import Array
 from edgewise.vision.compiled import kernel
-from edgewise.vision.edge_channels import CHANNELS, COLOUR_CHANNELS, LAYERS, MARGIN, edge_channels
-from edgewise.vision.edges import LEAF_UNIT, PATCH, predict_boundary, probe_offsets
+from edgewise.vision.edges.channels import CHANNELS, COLOUR_CHANNELS, LAYERS, MARGIN, edge_channels
+from edgewise.vision.edges.forest import LEAF_UNIT, PATCH, predict_boundary, probe_offsets
 
 #: The share of the remaining error that each tree corrects.
 _LEARNING_RATE = 0.3

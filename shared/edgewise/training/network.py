@@ -8,7 +8,7 @@ import numpy as np
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.queries import query_pixels
 from edgewise.networks import load_network
-from edgewise.vision.cutouts import cut_out
+from edgewise.vision.shapes.cutouts import cut_out
 from edgewise.vision.vectors import unit
 
 _AXES = 128

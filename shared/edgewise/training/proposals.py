@@ -16,9 +16,9 @@ from edgewise.imaging.decode import decode
 from edgewise.imaging.working import shrink
 from edgewise.sources.tables import named_file, read_rows
 from edgewise.vision.arrays import Array
-from edgewise.vision.box_cues import EdgeLayout
-from edgewise.vision.edges import detect_edges
-from edgewise.vision.proposals import SIDE, candidate_boxes, lay_out_edges
+from edgewise.vision.edges.forest import detect_edges
+from edgewise.vision.grouping.box_cues import EdgeLayout
+from edgewise.vision.grouping.proposals import SIDE, candidate_boxes, lay_out_edges
 
 _BOX_COLUMNS = ("x", "y", "width", "height")
 #: Nearly all candidates miss, and this share of the misses says enough about them.

@@ -9,8 +9,8 @@ import numpy as np
 
 from edgewise.errors import InvalidInputError
 from edgewise.vision.arrays import Array
-from edgewise.vision.gestalt import CUE_SETS, MEASURED_CUES, link_curves
-from edgewise.vision.strokes import STROKE_NEIGHBOURS, checked_strokes, join_strokes
+from edgewise.vision.grouping.gestalt import CUE_SETS, MEASURED_CUES, link_curves
+from edgewise.vision.grouping.strokes import STROKE_NEIGHBOURS, checked_strokes, join_strokes
 
 _PREFERENCES_PER_SKETCH = 40
 #: Against a wrong link. A curve joins a group only through its centre, which one missed link denies it.

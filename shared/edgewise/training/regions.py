@@ -8,10 +8,10 @@ import numpy as np
 
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.decode import decode
-from edgewise.vision.appearance import ASPECTS, AXES, describe_aspects
 from edgewise.vision.arrays import Array
-from edgewise.vision.region_sets import CODEBOOK_WORDS, RegionSet, describe_regions, pooled_cedd
-from edgewise.vision.regions import cell_side, segment_cells
+from edgewise.vision.regions.appearance import ASPECTS, AXES, describe_aspects
+from edgewise.vision.regions.region_sets import CODEBOOK_WORDS, RegionSet, describe_regions, pooled_cedd
+from edgewise.vision.regions.segmentation import cell_side, segment_cells
 from edgewise.vision.vectors import unit
 
 #: Fewer pictures than this cannot show which of an aspect's axes matter.

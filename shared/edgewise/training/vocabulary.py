@@ -8,8 +8,8 @@ import numpy as np
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.working import WORKING_SIDE, shrink
 from edgewise.vision.arrays import Array, checked_rgb
-from edgewise.vision.keypoints import find_keypoints
-from edgewise.vision.words import COARSE_WORDS, Vocabulary
+from edgewise.vision.keypoints.detection import find_keypoints
+from edgewise.vision.keypoints.words import COARSE_WORDS, Vocabulary
 
 HALF_CENTROIDS = 512
 _DIMENSIONS = 64

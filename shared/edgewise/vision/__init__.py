@@ -2,22 +2,24 @@
 
 from typing import TYPE_CHECKING
 
-from edgewise.lazy import lazy_names
+from edgewise.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from edgewise.vision.colour_edges import cedd
-    from edgewise.vision.edges import detect_edges
-    from edgewise.vision.proposals import propose_objects
-    from edgewise.vision.regions import segment_regions
-    from edgewise.vision.strokes import group_strokes
+    from edgewise.vision.edges.forest import detect_edges
+    from edgewise.vision.grouping.proposals import propose_objects
+    from edgewise.vision.grouping.strokes import group_strokes
+    from edgewise.vision.regions.colour_edges import cedd
+    from edgewise.vision.regions.segmentation import segment_regions
 
 __all__ = ["cedd", "detect_edges", "group_strokes", "propose_objects", "segment_regions"]
 
 lazy_names(
     __name__,
-    colour_edges=["cedd"],
-    edges=["detect_edges"],
-    proposals=["propose_objects"],
-    regions=["segment_regions"],
-    strokes=["group_strokes"],
+    {
+        "edges.forest": ["detect_edges"],
+        "grouping.proposals": ["propose_objects"],
+        "grouping.strokes": ["group_strokes"],
+        "regions.colour_edges": ["cedd"],
+        "regions.segmentation": ["segment_regions"],
+    },
 )

@@ -5,8 +5,8 @@ import sys
 import time
 from pathlib import Path
 
-if "edgewise.pipeline.worker" in sys.orig_argv:
-    from edgewise.pipeline import stages
+if "edgewise.runtime.worker" in sys.orig_argv:
+    from edgewise.analysis import stages
 
     sound = stages.run_stages
 

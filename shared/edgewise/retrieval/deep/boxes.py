@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgewise.pipeline.features.network import box_codes, scene
-from edgewise.pipeline.frame import Record
+from edgewise.analysis.feature import Record
+from edgewise.analysis.features.network import box_codes, scene
 from edgewise.vision.arrays import Array
-from edgewise.vision.thumbnails import Box
+from edgewise.vision.thumbnails.templates import Box
 from edgewise.vision.vectors import unit
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from edgewise.pipeline.features.network import scene
-from edgewise.pipeline.features.regions import look
-from edgewise.pipeline.frame import Record
+from edgewise.analysis.feature import Record
+from edgewise.analysis.features.network import scene
+from edgewise.analysis.features.regions import appearance_vector
 from edgewise.vision.arrays import Array
 from edgewise.vision.vectors import unit
 
@@ -24,7 +24,7 @@ _POWER = 3
 
 def likeness(records: Iterable[Record]) -> Array:
     """How alike each two of `records` are, up to 1."""
-    views = zip(*((*record[scene], record[look]) for record in records), strict=True)
+    views = zip(*((*record[scene], record[appearance_vector]) for record in records), strict=True)
     vectors = np.hstack(
         [weight**0.5 * unit(np.array(view)) for weight, view in zip(_WEIGHTS, views, strict=True)]
     )

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from edgewise.pipeline.features.keypoints import WORDS, query_words
-from edgewise.pipeline.features.network import THEMES, embedding, without_boxes
-from edgewise.pipeline.frame import Frame
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features.keypoints import WORDS, query_words
+from edgewise.analysis.features.network import BOX_CENTROIDS, embedding, without_boxes
 from edgewise.retrieval.deep.boxes import Sighting, find_box
 from edgewise.retrieval.fusion import Shortlist
 from edgewise.retrieval.method import Gallery, Match
@@ -18,7 +18,7 @@ _CANDIDATES = 160
 _WORD_CANDIDATES = 80
 
 
-def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Keypoints and colour pattern, with the network closing a share of the gap that they leave to 1."""
     query = query[without_boxes]
     query.begin(embedding)
@@ -30,7 +30,7 @@ def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     ]
 
 
-def by_boxes(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_boxes(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The best cosine between the query's embedding and that of a box."""
     query = query[without_boxes]
     shortlist = Shortlist(query, gallery, limit, _nearest(query, gallery, limit))
@@ -38,8 +38,8 @@ def by_boxes(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     return [replace(shortlist.match(id, {"network": best}), box=box) for id, (_, best, box) in seen.items()]
 
 
-def _nearest(query: Frame, gallery: Gallery, limit: int) -> dict[str, float]:
-    return gallery.nearest(THEMES, query[embedding][None], max(limit, _CANDIDATES))
+def _nearest(query: Analysis, gallery: Gallery, limit: int) -> dict[str, float]:
+    return gallery.nearest(BOX_CENTROIDS, query[embedding][None], max(limit, _CANDIDATES))
 
 
 def _fused(shortlist: Shortlist, classic: Match, seen: Sighting) -> Match:

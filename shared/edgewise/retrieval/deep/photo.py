@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgewise.pipeline.features.keypoints import WORDS, query_words
-from edgewise.pipeline.features.network import EMBEDDING, deep_region_codes, embedding, scene, without_boxes
-from edgewise.pipeline.features.regions import look
-from edgewise.pipeline.frame import Frame, Record
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features.keypoints import WORDS, query_words
+from edgewise.analysis.features.network import EMBEDDING, deep_region_codes, embedding, scene, without_boxes
+from edgewise.analysis.features.regions import appearance_vector
 from edgewise.retrieval.deep.neighbours import likeness, shared_scores
 from edgewise.retrieval.fusion import Shortlist
 from edgewise.retrieval.method import Gallery, Match
 from edgewise.retrieval.verification import verify
 from edgewise.vision.arrays import Array
-from edgewise.vision.region_sets import irm_similarity
+from edgewise.vision.regions.region_sets import irm_similarity
 from edgewise.vision.vectors import unit
 
 WEIGHTS = {"network": 0.55, "regions": 0.2, "irm": 0.1, "look": 0.15}
@@ -28,7 +28,7 @@ _AVERAGED = 30
 _WORD_CANDIDATES = 20
 
 
-def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The network, IRM, the classic look and keypoint geometry; for looser matches, their neighbours too."""
     query = query[without_boxes]
     query.begin(embedding)
@@ -49,7 +49,7 @@ def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     ]
 
 
-def by_embedding(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_embedding(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The cosine of the whole pictures' embeddings."""
     query = query[without_boxes]
     shortlist = Shortlist(query, gallery, limit, gallery.nearest(EMBEDDING, query[embedding], limit))
@@ -59,7 +59,7 @@ def by_embedding(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     ]
 
 
-def by_irm(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_irm(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Integrated Region Matching of the regions' network features."""
     query = query[without_boxes]
     nearest = gallery.nearest(EMBEDDING, query[embedding], max(limit, _CANDIDATES))
@@ -70,7 +70,7 @@ def by_irm(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     ]
 
 
-def _expanded(query: Frame, gallery: Gallery, limit: int) -> dict[str, float]:
+def _expanded(query: Analysis, gallery: Gallery, limit: int) -> dict[str, float]:
     """The nearest pictures, and those nearest to their mean, which reaches the far side of their kind."""
     nearest = gallery.nearest(EMBEDDING, query[embedding], max(limit, _DIRECT_CANDIDATES))
     best = gallery.records(list(nearest)[:_AVERAGED]).values()
@@ -78,12 +78,12 @@ def _expanded(query: Frame, gallery: Gallery, limit: int) -> dict[str, float]:
     return gallery.nearest(EMBEDDING, unit(total), _CANDIDATES) | nearest
 
 
-def _parts(query: Frame, record: Record) -> dict[str, float]:
+def _parts(query: Analysis, record: Record) -> dict[str, float]:
     similarity = {
         "network": _cosine(query[scene].whole, record[scene].whole),
         "regions": _cosine(query[scene].regions, record[scene].regions),
         "irm": irm_similarity(query[deep_region_codes], record[deep_region_codes]),
-        "look": _cosine(query[look], record[look]),
+        "look": _cosine(query[appearance_vector], record[appearance_vector]),
     }
     return {name: weight * similarity[name] for name, weight in WEIGHTS.items()}
 

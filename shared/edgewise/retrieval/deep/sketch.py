@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from edgewise.pipeline.features.network import EMBEDDING, drawing_embedding
-from edgewise.pipeline.features.shapes import drawn_histograms
-from edgewise.pipeline.frame import Frame
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features.network import EMBEDDING, drawing_embedding
+from edgewise.analysis.features.shapes import drawn_histograms
 from edgewise.retrieval.deep.boxes import Sighting, find_box
 from edgewise.retrieval.deep.neighbours import likeness, shared_scores
 from edgewise.retrieval.method import Gallery, Match
@@ -19,7 +19,7 @@ _CANDIDATES = 160
 _POOL, _CODE_WEIGHT = 500, 0.3
 
 
-def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Shape, the network's view of the pair, and its view of the pictures that are like this one."""
     query.begin(drawn_histograms)
     records = gallery.records(_alike_both_ways(query, gallery, limit))
@@ -37,20 +37,20 @@ def by_all_evidence(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
     return matches
 
 
-def by_boxes(query: Frame, gallery: Gallery, limit: int) -> list[Match]:
+def by_boxes(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The network's view of the pair alone."""
     records = gallery.records(list(_nearest(query, gallery, limit)))
     sightings = {id: find_box(query[drawing_embedding], record) for id, record in records.items()}
     return [Match(id, _score(seen), seen.box, {"network": _score(seen)}) for id, seen in sightings.items()]
 
 
-def _alike_both_ways(query: Frame, gallery: Gallery, limit: int) -> list[str]:
+def _alike_both_ways(query: Analysis, gallery: Gallery, limit: int) -> list[str]:
     pool = _nearest(query, gallery, max(limit, _POOL))
     codes = closest_codes(query, gallery.within(list(pool)), len(pool))
     return sorted(pool, key=lambda id: -pool[id] - _CODE_WEIGHT * codes.get(id, 0))[: max(limit, _CANDIDATES)]
 
 
-def _nearest(query: Frame, gallery: Gallery, limit: int) -> dict[str, float]:
+def _nearest(query: Analysis, gallery: Gallery, limit: int) -> dict[str, float]:
     return gallery.nearest(EMBEDDING, query[drawing_embedding], max(limit, _CANDIDATES))
 
 

@@ -1,5 +1,0 @@
-"""The web console, and the HTTP API that it uses."""
-
-from edgewise_services.gateway.web.server import serve_console
-
-__all__ = ["serve_console"]

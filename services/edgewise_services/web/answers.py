@@ -1,0 +1,127 @@
+"""What the routes answer with: the library's results, in the JSON that the command line prints."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from fastapi import Response
+from pydantic import BaseModel
+
+from edgewise.client.results import Alert, AlertMatch, Hit, ImageInfo
+
+
+def answer(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """ASCII only, since a file's name need not be valid Unicode."""
+    return Response(json.dumps(value, default=_plain) + "\n", status, headers, "application/json")
+
+
+def _plain(value: object) -> Any:
+    return value.isoformat() if isinstance(value, datetime) else vars(value)
+
+
+@dataclass(frozen=True)
+class Hits:
+    hits: list[Hit]
+
+
+@dataclass(frozen=True)
+class ImageDetails(ImageInfo):
+    has_original: bool
+
+
+@dataclass(frozen=True)
+class Page:
+    images: list[ImageInfo]
+    next_page_token: str | None
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    groups: list[list[ImageInfo]]
+
+
+@dataclass(frozen=True)
+class Deleted:
+    deleted: int
+
+
+@dataclass(frozen=True)
+class Replayed:
+    replayed: int
+
+
+@dataclass(frozen=True)
+class Reindexing:
+    recipe_id: str
+
+
+@dataclass(frozen=True)
+class Alerts:
+    alerts: list[Alert]
+    cursor: int
+
+
+@dataclass(frozen=True)
+class Matches:
+    matches: list[AlertMatch]
+    cursor: int
+
+
+@dataclass(frozen=True)
+class Session:
+    role: Literal["read", "write"]
+    needs_key: bool
+    max_query_bytes: int
+    max_upload_bytes: int
+
+
+class SourceStatus(BaseModel):
+    name: str
+    searchable: int
+
+
+class StageStatus(BaseModel):
+    name: str
+    median_seconds: float
+    p95_seconds: float
+    lag: int | None = None
+
+
+class CameraStatus(BaseModel):
+    name: str
+    state: str
+    error: str
+    owner: str
+    seen: int
+    unchanged: int
+    skipped: int
+    accepted: int
+    last_frame_time: datetime | None = None
+
+
+class DiskStatus(BaseModel):
+    free_bytes: int
+    days_until_full: float | None = None
+
+
+class ReindexStatus(BaseModel):
+    profile: str
+    done: int
+    total: int
+    error: str
+
+
+class Status(BaseModel):
+    searchable: int
+    pending: int
+    failed: int
+    profile: str
+    recipe_id: str
+    format_version: int
+    sources: list[SourceStatus]
+    stages: list[StageStatus]
+    cameras: list[CameraStatus]
+    disk: DiskStatus | None = None
+    reindex: ReindexStatus | None = None

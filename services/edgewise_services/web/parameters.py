@@ -1,0 +1,92 @@
+"""Query strings, and the API's messages that they stand for."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from edgewise.client.arguments import ModeName, make_box, make_filter
+from edgewise.errors import InvalidInputError
+from edgewise.imaging.drawings import read_strokes
+from edgewise.protocol.limits import MAX_RESULTS
+from edgewise.v1.image_pb2 import Box, Filter
+from edgewise.v1.query_pb2 import Drawing, Mode, Query, Stroke
+
+
+def _four_numbers(text: str) -> str:
+    try:
+        box_of(text)
+    except ValueError:
+        raise ValueError("give four numbers, as x,y,width,height") from None
+    return text
+
+
+def box_of(text: str | None) -> Box | None:
+    return make_box([float(number) for number in text.split(",")] if text else None)
+
+
+def raw_body(description: str, required: bool = False) -> dict[str, Any]:
+    """For the OpenAPI document of a route that reads its own body."""
+    content = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    return {"requestBody": {"description": description, "required": required, "content": content}}
+
+
+BoxText = Annotated[str, AfterValidator(_four_numbers)]
+QUERY_BODY = raw_body(
+    "A picture file. A sketch may also be an SVG, or JSON strokes such as [[[0,0],[9,9]],[[9,0],[0,9]]]. "
+    "Leave it out with `image`."
+)
+
+
+class Parameters(BaseModel):
+    # A misspelt filter must not widen a search, or a delete.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Filters(Parameters):
+    source: list[str] = Field([], description="Any one of these sources.")
+    label: list[str] = Field([], description="All of these labels.")
+    since: str | None = Field(None, description="Captured at or after, as 2026-05-31 or 2026-05-31T14:30Z.")
+    until: str | None = Field(None, description="Captured before.")
+
+    def filter(self) -> Filter:
+        return make_filter(
+            {"source": self.source, "labels": self.label, "since": self.since, "until": self.until}
+        )
+
+
+class Listing(Filters):
+    state: Literal["searchable", "pending", "failed"] = "searchable"
+    name: str = Field("", description="Only images with exactly this name.")
+    page_size: int = Field(100, ge=1, le=MAX_RESULTS)
+    page_token: str = Field("", description="The `next_page_token` of the page before.")
+
+
+class Looking(Filters):
+    image: str | None = Field(None, description="The id of a stored image, in place of a body.")
+    mode: ModeName | None = Field(
+        None, description="By default a sketch for strokes, an object with a box, and otherwise a photo."
+    )
+    box: BoxText | None = Field(None, description="The part to look for: x,y,width,height in pixels.")
+    method: str = Field("", description="One of the mode's methods alone.")
+    min_score: float | None = Field(None, ge=0, le=1, description="Leave out hits that score lower.")
+
+    def query(self, body: Iterable[bytes]) -> Query:
+        data = b"".join(body)
+        if bool(data) == bool(self.image):
+            raise InvalidInputError("send a picture as the body, or name a stored one with `image`, not both")
+        query = Query(
+            mode=Mode.Value(f"MODE_{self.mode or 'unspecified'}".upper()),
+            box=box_of(self.box),
+            method=self.method,
+            min_score=self.min_score,
+            filter=self.filter(),
+        )
+        if self.image:
+            query.image_id = self.image
+        elif data.lstrip().startswith((b"[", b"{")):
+            strokes = [Stroke(x=points[:, 0], y=points[:, 1]) for points in read_strokes(data) or ()]
+            query.drawing.CopyFrom(Drawing(strokes=strokes))
+        else:
+            query.data = data
+        return query

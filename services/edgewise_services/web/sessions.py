@@ -1,0 +1,68 @@
+"""Signing in. A page cannot send a header with a thumbnail's request, so the browser gets a cookie.
+
+Cookies reach every port of a host. So this one holds no key, only an expiry time signed with the key: any
+replica can check it, and taking the key away ends its sessions.
+"""
+
+import hmac
+import time
+
+from fastapi import APIRouter, Request, Response
+
+from edgewise.errors import AccessError
+from edgewise.protocol.access import Access, bearer
+from edgewise.protocol.limits import MAX_MESSAGE_BYTES
+from edgewise_services.web.answers import Session, answer
+from edgewise_services.web.context import Served
+from edgewise_services.web.lanes import MAX_UPLOAD_BYTES
+
+SESSION_SECONDS = 7 * 86_400
+
+router = APIRouter(tags=["Session"])
+
+
+@router.get("/session", summary="See what the caller may do", response_model=Session)
+async def get_session(request: Request, served: Served) -> Response:
+    access = served.access
+    may_write = access.is_open or request.state.key in access.write_keys
+    return answer(
+        Session("write" if may_write else "read", not access.is_open, MAX_MESSAGE_BYTES, MAX_UPLOAD_BYTES)
+    )
+
+
+@router.post("/session", summary="Sign in", status_code=204)
+async def sign_in(request: Request, response: Response) -> None:
+    """Trades the bearer token for a cookie that lasts a week."""
+    if not (key := bearer(request.headers.get("authorization", ""))):
+        raise AccessError("signing in takes the key itself: a session cannot prolong itself")
+    # Behind a proxy that ends TLS, only the page's origin tells.
+    secure = request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https:")
+    token = _token(key, str(int(time.time()) + SESSION_SECONDS))
+    response.set_cookie(_cookie_name(request), token, SESSION_SECONDS, secure=secure, httponly=True)
+
+
+@router.delete("/session", summary="Sign out", status_code=204)
+async def sign_out(request: Request, response: Response) -> None:
+    response.delete_cookie(_cookie_name(request))
+
+
+def key_of(request: Request, access: Access) -> str:
+    """The bearer token, or else the key that signed the cookie, or else nothing."""
+    if key := bearer(request.headers.get("authorization", "")):
+        return key
+    token = request.cookies.get(_cookie_name(request), "")
+    expiry = token.partition(".")[0]
+    for key in (*access.write_keys, *access.read_keys):
+        if hmac.compare_digest(token.encode(), _token(key, expiry).encode()) and int(expiry) > time.time():
+            return key
+    return ""
+
+
+def _token(key: str, expiry: str) -> str:
+    return f"{expiry}.{hmac.digest(key.encode(), f'console session {expiry}'.encode(), 'sha256').hex()}"
+
+
+def _cookie_name(request: Request) -> str:
+    """Two servers on one machine must not sign each other's users out."""
+    port = request.headers["host"].rpartition(":")[2]
+    return f"edgewise-{port}" if port.isdecimal() else "edgewise"

@@ -1,0 +1,1 @@
+"""From a working image to what the index holds: features, their recipes, and the stages."""

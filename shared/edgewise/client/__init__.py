@@ -1,0 +1,1 @@
+"""`Index` and `Client`: all that runs on the caller's side of the API."""

@@ -1,0 +1,128 @@
+"""From the library's arguments to the API's messages."""
+
+import os
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+from google.protobuf.timestamp_pb2 import Timestamp
+from numpy.typing import NDArray
+
+from edgewise.client.results import ImageInfo
+from edgewise.errors import InvalidInputError
+from edgewise.v1.image_pb2 import Box, Filter
+from edgewise.v1.query_pb2 import Mode, Pixels, Query
+
+ModeName: TypeAlias = Literal["photo", "object", "sketch"]
+#: A path, a stored image or its id, a file's bytes, an array of pixels, or a list of N x 2 strokes.
+QueryPicture: TypeAlias = str | os.PathLike[str] | ImageInfo | bytes | NDArray[Any] | Sequence[Any]
+
+
+class Filters(TypedDict, total=False):
+    """Every part that is given must hold. A time without a zone is local time."""
+
+    #: Any one of these.
+    source: str | Iterable[str] | None
+    #: All of these.
+    labels: str | Iterable[str] | None
+    #: Captured at or after this.
+    since: datetime | date | str | None
+    #: Captured before this.
+    until: datetime | date | str | None
+
+
+def make_filter(filters: Filters) -> Filter:
+    if unknown := filters.keys() - Filters.__annotations__.keys():
+        raise TypeError(
+            f"unexpected argument {unknown.pop()!r}: the filters are source, labels, since and until"
+        )
+    return Filter(
+        sources=as_list(filters.get("source")),
+        labels=as_list(filters.get("labels")),
+        since_time=make_timestamp(filters.get("since")),
+        until_time=make_timestamp(filters.get("until")),
+    )
+
+
+def make_timestamp(moment: datetime | date | str | None) -> Timestamp | None:
+    if moment is None:
+        return None
+    try:
+        if isinstance(moment, str):
+            moment = datetime.fromisoformat(moment.strip())
+        if not isinstance(moment, datetime):
+            moment = datetime.combine(moment, time())
+        stamp = Timestamp()
+        stamp.FromDatetime(moment.astimezone())
+    except (ValueError, OverflowError):
+        raise InvalidInputError(
+            f"{str(moment)!r} is not a time such as 2026-05-31 or 2026-05-31T14:30+02:00"
+        ) from None
+    return stamp
+
+
+def make_box(box: Sequence[float] | None) -> Box | None:
+    if box is None:
+        return None
+    if len(box) != 4:
+        raise InvalidInputError(f"a box is x, y, width and height, but got {box}")
+    return Box(x=box[0], y=box[1], width=box[2], height=box[3])
+
+
+def make_query(
+    picture: QueryPicture,
+    mode: ModeName | None,
+    box: Sequence[float] | None,
+    method: str | None,
+    min_score: float | None,
+    filters: Filters,
+) -> Query:
+    """Files are decoded here, so a server gets only the working pixels, however large the picture."""
+    mode = mode or ("sketch" if isinstance(picture, list | tuple) else "photo" if box is None else "object")
+    if mode not in ("photo", "object", "sketch"):
+        raise InvalidInputError(f"no mode is called {mode!r}: choose photo, object or sketch")
+    query = Query(
+        mode=Mode.Value(f"MODE_{mode.upper()}"),
+        method=method or "",
+        min_score=min_score,
+        filter=make_filter(filters),
+    )
+    if isinstance(picture, ImageInfo):
+        query.MergeFrom(Query(image_id=picture.id, box=make_box(box)))
+    elif isinstance(picture, str) and not os.path.lexists(picture):
+        query.MergeFrom(Query(image_id=as_text(picture), box=make_box(box)))
+    else:
+        rgb = read_query(picture, mode == "sketch", box)
+        query.pixels.CopyFrom(Pixels(width=rgb.shape[1], height=rgb.shape[0], rgb=rgb.tobytes()))
+    return query
+
+
+def read_query(picture: Any, as_sketch: bool, box: Sequence[float] | None) -> NDArray[Any]:
+    from edgewise.imaging.queries import query_pixels  # a query by id needs no decoder
+
+    if not isinstance(picture, str | os.PathLike):
+        return query_pixels(in_memory(picture), as_sketch, box)
+    try:
+        return query_pixels(Path(picture), as_sketch, box)
+    except InvalidInputError as error:
+        raise type(error)(f"{picture}: {error}") from None
+
+
+def in_memory(picture: Any) -> Any:
+    """Bytes for anything like bytes, and an array for anything like one, such as a Pillow image."""
+    if isinstance(picture, bytearray | memoryview):
+        return bytes(picture)
+    if hasattr(picture, "getbands"):
+        picture = picture.convert("RGBA") if picture.mode not in ("L", "RGB", "I;16") else picture
+    return np.asarray(picture) if hasattr(picture, "__array_interface__") else picture
+
+
+def as_list(texts: str | Iterable[str] | None) -> list[str]:
+    return [as_text(text) for text in ([texts] if isinstance(texts, str) else texts or ())]
+
+
+def as_text(text: str) -> str:
+    """Valid Unicode, whatever bytes a file name or an argument held."""
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,259 @@
+"""The methods that `Index` and `Client` share. Both call the same `Api`, so they cannot disagree."""
+
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
+
+from edgewise.client.arguments import (
+    Filters,
+    ModeName,
+    QueryPicture,
+    as_list,
+    as_text,
+    make_box,
+    make_filter,
+    make_query,
+    make_timestamp,
+)
+from edgewise.client.results import AddResult, Alert, AlertMatch, Hit, ImageInfo
+from edgewise.errors import InvalidInputError, NotFoundError, RecipeError, UnavailableError
+from edgewise.protocol.api import Api, delete_ids, listed
+from edgewise.protocol.limits import MAX_RESULTS, within
+from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, search_pb2, status_pb2
+
+if TYPE_CHECKING:
+    from edgewise.client.pruning import Pruned
+    from edgewise.client.uploads import Addable
+
+T = TypeVar("T")
+
+
+class Session(ABC):
+    """Safe to share between threads."""
+
+    api: Api
+    _closed = False
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        """The number of searchable images."""
+        return self.status().searchable
+
+    def __bool__(self) -> bool:
+        return True
+
+    def add(
+        self,
+        pictures: "Addable | Iterable[Addable]",
+        *,
+        source: str | None = None,
+        labels: str | Iterable[str] = (),
+        captured: datetime | None = None,
+        wait: bool = True,
+        on_result: Callable[[AddResult], object] = lambda _: None,
+    ) -> list[AddResult]:
+        """Add files, folders, videos, bytes or arrays, with a result for each, in order.
+
+        A bad one fails alone. It returns once they are searchable or, with `wait=False`, safely stored.
+        """
+        from edgewise.client.adding import Adding  # a search need not load the decoders
+
+        shared = ingest_pb2.UploadRequest(
+            source=as_text(source or ""),
+            labels=as_list(labels),
+            capture_time=make_timestamp(captured),
+            wait=wait,
+        )
+        return Adding(self._call, shared, on_result).run(pictures)
+
+    def search(
+        self,
+        query: QueryPicture,
+        mode: ModeName | None = None,
+        limit: int = 10,
+        *,
+        box: Sequence[float] | None = None,
+        method: str | None = None,
+        min_score: float | None = None,
+        fold: bool = False,
+        **filters: Unpack[Filters],
+    ) -> list[Hit]:
+        """The best hits for a path, bytes, an array, a list of strokes, or a stored image or its id.
+
+        The mode is "photo" by default, "object" with a `box` (x, y, width, height) and "sketch" for strokes.
+        `method` runs one of the mode's methods alone. `fold` gives a run of near-identical frames as one hit.
+        """
+        if limit < 1:
+            raise InvalidInputError(f"the limit must be at least 1, not {limit}")
+        within("the number of results", limit, MAX_RESULTS)
+        request = search_pb2.SearchRequest(
+            query=make_query(query, mode, box, method, min_score, filters), limit=limit, fold=fold
+        )
+        return [Hit.of_hit(hit) for hit in self._ask(query, lambda api: api.search.search(request)).hits]
+
+    def get(self, id: str, wait: float = 0) -> ImageInfo:
+        """One image's details and outcome. While it is pending, wait up to `wait` seconds."""
+        deadline = time.monotonic() + wait
+        request = search_pb2.GetImageRequest(id=as_text(id))
+        while True:
+            request.wait_seconds = min(deadline - time.monotonic(), 5)
+            image = self._call(lambda api: api.search.get_image(request)).image
+            if image.state != image_pb2.STATE_PENDING or time.monotonic() >= deadline:
+                return ImageInfo.of(image)
+
+    def picture(self, id: str, view: str = "", side: int = 0) -> bytes:
+        """The working image as a JPEG, an upload's "original", or what a stage saw, such as "edges"."""
+        request = search_pb2.GetPictureRequest(id=as_text(id), view=view, side=side)
+        return self._call(lambda api: api.search.get_picture(request)).data
+
+    def images(
+        self, state: Literal["searchable", "pending", "failed"] = "searchable", **filters: Unpack[Filters]
+    ) -> Iterator[ImageInfo]:
+        """Every image in `state`, newest first, fetched a page at a time."""
+        if state not in ("searchable", "pending", "failed"):
+            raise InvalidInputError(f"no state is called {state!r}: choose searchable, pending or failed")
+        wanted = image_pb2.State.Value(f"STATE_{state.upper()}")
+        request = search_pb2.ListImagesRequest(state=wanted, filter=make_filter(filters))
+        found = listed(lambda page: self._call(lambda api: api.search.list_images(page)), request)
+        return map(ImageInfo.of, found)
+
+    def duplicates(self, **filters: Unpack[Filters]) -> list[list[ImageInfo]]:
+        """Groups of resized, recompressed or lightly cropped copies, largest picture first."""
+        request = search_pb2.ListDuplicatesRequest(filter=make_filter(filters))
+        groups = self._call(lambda api: api.search.list_duplicates(request)).groups
+        return [list(map(ImageInfo.of, group.images)) for group in groups]
+
+    def delete(self, ids: str | Iterable[str] | None = None, **filters: Unpack[Filters]) -> int:
+        """Delete by ids or by filter, and count the images deleted. Users' files are never touched."""
+        wanted = make_filter(filters)
+        if ids is None:
+            return self._call(
+                lambda api: api.search.delete_images(search_pb2.DeleteImagesRequest(filter=wanted))
+            ).deleted
+        if wanted.ListFields():
+            raise InvalidInputError("delete either by ids or by filter, not both")
+        return self._call(partial(delete_ids, as_list(ids)))
+
+    def prune(self, *folders: str | os.PathLike[str]) -> "Pruned":
+        """Delete the entries of files that are gone from `folders`."""
+        from edgewise.client.pruning import prune
+
+        return self._call(lambda api: prune(folders, api))
+
+    def replay(self, ids: str | Iterable[str] = ()) -> int:
+        """Send failed images, by default all of them, through the pipeline again."""
+        request = ingest_pb2.ReplayImagesRequest(ids=as_list(ids))
+        return self._call(lambda api: api.ingest.replay_images(request)).replayed
+
+    def status(self) -> status_pb2.Status:
+        return self._call(lambda api: api.search.get_status(search_pb2.GetStatusRequest())).status
+
+    def reindex(
+        self,
+        profile: str | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        on_progress: Callable[[int, int], object] = lambda done, total: None,
+    ) -> None:
+        """Build the index anew from its stored pictures, and switch to it. Everything works meanwhile."""
+        request = search_pb2.ReindexRequest(profile=profile or "")
+        request.parameters.update(parameters or {})
+        recipe_id = self._call(lambda api: api.search.reindex(request)).recipe_id
+        while (status := self.status()).HasField("reindex"):
+            if status.reindex.error:
+                raise UnavailableError(
+                    f"the reindex is held up, and goes on once it can: {status.reindex.error}"
+                )
+            on_progress(status.reindex.done, status.reindex.total)
+            time.sleep(0.2)
+        if status.recipe_id != recipe_id:
+            raise RecipeError(f"another reindex, to {status.recipe_id}, took the place of this one")
+
+    def add_alert(
+        self,
+        name: str,
+        query: QueryPicture,
+        mode: ModeName | None = None,
+        *,
+        box: Sequence[float] | None = None,
+        min_score: float | None = None,
+        zone: Sequence[float] | None = None,
+        cooldown_seconds: float | None = None,
+        **filters: Unpack[Filters],
+    ) -> Alert:
+        """Save a query, to be checked against each new image. `zone` is a box in fractions of the picture."""
+        saved = make_query(query, mode, box, None, min_score, filters)
+        alert = alert_pb2.Alert(
+            name=as_text(name), query=saved, zone=make_box(zone), cooldown_seconds=cooldown_seconds
+        )
+        request = alert_pb2.CreateAlertRequest(alert=alert)
+        return Alert.of(self._ask(query, lambda api: api.alerts.create_alert(request)).alert)
+
+    def alerts(self) -> list[Alert]:
+        saved = self._call(lambda api: api.alerts.list_alerts(alert_pb2.ListAlertsRequest())).alerts
+        return list(map(Alert.of, saved))
+
+    def remove_alert(self, name: str) -> None:
+        self._call(lambda api: api.alerts.delete_alert(alert_pb2.DeleteAlertRequest(name=as_text(name))))
+
+    def watch_alerts(
+        self, after: int | None = None, names: str | Iterable[str] = (), *, follow: bool = True
+    ) -> Iterator[AlertMatch]:
+        """The matches after the cursor `after` (0: all that are stored; None: from this call on), in order.
+
+        It waits for new ones, through any outage of the server, unless `follow` is false.
+        """
+        head = self._call(lambda api: api.alerts.list_alerts(alert_pb2.ListAlertsRequest())).cursor
+        request = alert_pb2.WatchAlertsRequest(after=head if after is None else after, names=as_list(names))
+        return self._watch(request, float("inf") if follow else head)
+
+    def _watch(self, request: alert_pb2.WatchAlertsRequest, last: float) -> Iterator[AlertMatch]:
+        while True:
+            api = self.api
+            try:
+                with closing(api.alerts.watch_alerts(request)) as responses:
+                    for response in responses:
+                        yield from map(AlertMatch.of, response.matches)
+                        request.after = response.cursor
+                        if response.cursor >= last:
+                            return
+            except UnavailableError:
+                if not self._recover(api):
+                    if self._closed or last < float("inf"):
+                        raise
+                    time.sleep(0.5)
+
+    def _call(self, action: Callable[[Api], T]) -> T:
+        while True:
+            api = self.api
+            try:
+                return action(api)
+            except UnavailableError:
+                if self._closed:
+                    raise UnavailableError(f"this {type(self).__name__} is closed") from None
+                if not self._recover(api):
+                    raise
+
+    def _ask(self, query: QueryPicture, action: Callable[[Api], T]) -> T:
+        try:
+            return self._call(action)
+        except NotFoundError as error:
+            if isinstance(query, str) and "no image with the id" in str(error):
+                raise NotFoundError(f"{query} is neither a file nor the id of a stored image") from None
+            raise
+
+    def _recover(self, failed: Api) -> bool:
+        """Replace `api` where that can help, and say whether it did."""
+        return False

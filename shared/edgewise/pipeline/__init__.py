@@ -1,1 +1,0 @@
-"""The stages that turn a picture into what the index holds, and their recipe."""

@@ -1,0 +1,1 @@
+"""Child processes, threads, memory and metrics. Nothing here knows about pictures."""

@@ -1,0 +1,1 @@
+"""Edge maps, and the fragments that are traced in them."""

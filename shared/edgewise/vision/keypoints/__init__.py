@@ -1,0 +1,1 @@
+"""Keypoints, their visual words, and geometric verification."""

@@ -1,0 +1,1 @@
+"""EI-MST regions, their descriptors, and the appearance of a whole picture."""

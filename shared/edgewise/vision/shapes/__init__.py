@@ -1,0 +1,1 @@
+"""Sketches and outlines, and how their shapes are compared."""

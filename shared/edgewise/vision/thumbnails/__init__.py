@@ -1,0 +1,1 @@
+"""Matching by colour alone, on small thumbnails."""
