@@ -190,3 +190,15 @@ def test_a_slow_decoder_skips_ahead_instead_of_falling_behind():
 
 def test_a_jump_of_the_cameras_clock_costs_only_a_moment():
     assert len(play(lambda index: index / 10 + 60 * (index > 105), decode_seconds=0.01)) > 1180
+
+
+def test_a_camera_that_hangs_is_reported_as_silent_at_every_attempt(tmp_path):
+    with RtspServer(tmp_path) as server:
+        camera = Camera(name="door", url=server.publish("door", traffic()), stall_seconds=1)
+        with Cameras([camera]) as cameras:
+            fresh_frame(cameras)
+            server.process.send_signal(signal.SIGSTOP)
+            failures = cameras.status()[0].failures
+            for attempt in (1, 2):
+                wait_until(lambda attempt=attempt: cameras.status()[0].failures >= failures + attempt)
+                assert cameras.status()[0].last_error == "nothing came for 1 s"

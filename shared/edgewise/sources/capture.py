@@ -60,20 +60,22 @@ class Capture:
         self._news = threading.Condition()
         self._report = Report()
         self._fresh = False
+        self._heard_at = 0.0
 
     def run(self) -> NoReturn:
         backoff = Backoff()
         while True:
-            started = time.monotonic()
+            started = self._heard_at = time.monotonic()
             try:
                 self._read_stream()
                 problem = "the stream ended"
-            except av.ExitError:
-                problem = f"nothing came for {self._order.stall_seconds:g} s"
             except (av.FFmpegError, OSError) as error:
                 problem = str(error.strerror)  # the whole message would show the URL
             except EdgewiseError as error:
                 problem = str(error)
+            # FFmpeg reports a time-out as bad data or as the stream's end, depending on where it was waiting.
+            if time.monotonic() - self._heard_at >= self._order.stall_seconds:
+                problem = f"nothing came for {self._order.stall_seconds:g} s"
             with self._news:
                 self._report.live, self._report.error, self._fresh = False, problem, True
                 self._news.notify()
@@ -107,6 +109,8 @@ class Capture:
         backlog, last_picture = Backlog(), time.monotonic()
         for packet in container.demux(stream):
             now = time.monotonic()
+            if packet.size:
+                self._heard_at = now
             late = False
             if not independent and packet.pts is not None and packet.time_base:
                 late = backlog.should_skip(now - float(packet.pts * packet.time_base), packet.is_keyframe)
