@@ -3,14 +3,15 @@
 import re
 from pathlib import Path
 
-from edgewise.imaging.opening import HEAD_BYTES, picture_format
+from edgewise.imaging.opening import picture_format
 
 PICTURE, VIDEO, SIDECAR = "pictures", "videos", "sidecars"
 UNREADABLE = "unreadable files"
 
 _SUFFIXES = {
     PICTURE: "apng avif avifs bmp gif heic heif hif jfif jpe jpeg jpg mpo pbm pgm png pnm ppm tif tiff webp",
-    VIDEO: "3g2 3gp asf avi flv m2ts m4v mjpeg mjpg mkv mov mp4 mpeg mpg ogv webm wmv",
+    VIDEO: "264 265 3g2 3gp 3gpp asf avc avi dav divx dv f4v flv h264 h265 hevc ifv ivf m1v m2p m2t m2ts"
+    " m2v m4v mjpeg mjpg mkv mov mp4 mpe mpeg mpg mpv mxf mxg ogv qt rm rmvb tod vob vro webm wmv wtv y4m",
     SIDECAR: "aae db dop ini json lrv on1 pp3 srt thm xml xmp",
     # Most RAW files begin like a TIFF, so only the name tells them apart.
     "RAW files": "3fr arw cr2 cr3 crw dcr dng erf fff gpr iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2"
@@ -19,11 +20,18 @@ _SUFFIXES = {
     "unfinished downloads": "crdownload download filepart opdownload part partial tmp",
 }
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+# For names that say nothing, or that other files have too: .ts, .mts, .mod, .dat, .ps, .bin.
 _VIDEO_START = re.compile(
-    rb"....ftyp(iso|mp4|avc1|qt|M4V|3g)|RIFF....AVI |\x1a\x45\xdf\xa3|(....)?(G.{187}(....)?){3}G",
-    re.DOTALL,
+    rb"""....ftyp(iso|mp4|avc1|qt|M4V|3g|XAVC|MSNV|dash) | ....(moov|mdat|wide)
+    | RIFF....(AVI\ |CDXA) | \x1a\x45\xdf\xa3 | FLV\x01 | \x30\x26\xb2\x75\x8e\x66
+    | .{0,203}?((G.{187}){4} | (G.{191}){4} | (G.{203}){4})G  # a transport stream
+    | \0{2,64}\x01[\xba\xb3]                    # an MPEG program stream, or its bare video
+    | \0\0\0?\x01([\x27\x47\x67][\x42\x4d\x58\x64\x6e\x7a\xf4] | \x09.\0\0 | [\x40\x46]\x01)  # H.264, H.265
+    | \x1f\x07\0[\x3f\xbf]                      # DV
+    | DHAV | DAHUA | IMKH | HXV[ST]             # recorders' own""",
+    re.DOTALL | re.VERBOSE,
 )
-_SNIFFED_BYTES = max(HEAD_BYTES, 600)  # four packets of an MPEG transport stream, which has no header
+_SNIFFED_BYTES = 1024  # five packets of a transport stream, which has no header and may start anywhere
 
 
 def kind_of(path: str) -> str:
@@ -39,4 +47,5 @@ def _sniffed(path: Path) -> str:
         return UNREADABLE
     if picture_format(head):
         return PICTURE
-    return VIDEO if _VIDEO_START.match(head) else "other files"
+    # A text may have a G in all the right places, but it has no zeros.
+    return VIDEO if b"\0" in head and _VIDEO_START.match(head) else "other files"
