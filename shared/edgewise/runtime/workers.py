@@ -2,13 +2,10 @@
 
 import contextlib
 import itertools
-import math
 import os
 import pickle
 import queue
-import subprocess
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -16,7 +13,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from edgewise.errors import EdgewiseError, InvalidInputError, UnavailableError
-from edgewise.runtime.children import start_child
+from edgewise.runtime.children import Child, ChildLostError
 
 T = TypeVar("T")
 
@@ -50,7 +47,7 @@ class Workers:
         self._deadline = deadline
         self._jobs: queue.PriorityQueue[_Job] = queue.PriorityQueue()
         self._order = itertools.count()
-        self._threads: dict[_Process, threading.Thread] = {}
+        self._threads: dict[_Worker, threading.Thread] = {}
         self._unfinished = 0
         self._closed = False
         self._lock = threading.Lock()
@@ -65,9 +62,9 @@ class Workers:
                 raise UnavailableError("Edgewise is shutting down")
             self._unfinished += 1
             if len(self._threads) < min(self._unfinished, self.count):
-                process = _Process(speaks=not self._threads)
-                self._threads[process] = threading.Thread(target=self._serve, args=[process], daemon=True)
-                self._threads[process].start()
+                worker = _Worker(speaks=not self._threads)
+                self._threads[worker] = threading.Thread(target=self._serve, args=[worker], daemon=True)
+                self._threads[worker].start()
             self._jobs.put(job)
         return job.future
 
@@ -75,16 +72,16 @@ class Workers:
         """Stop at once. Unfinished jobs raise UnavailableError."""
         with self._lock:
             self._closed = True
-        for process in self._threads:
+        for worker in self._threads:
             self._jobs.put(_Job((2, next(self._order))))
-            process.retire()
+            worker.retire()
         for thread in self._threads.values():
             thread.join()
 
-    def _serve(self, process: "_Process") -> None:
+    def _serve(self, worker: "_Worker") -> None:
         while (job := self._jobs.get()).call:
             try:
-                outcome = self._run(process, job.call, job.warm_up)
+                outcome = self._run(worker, job.call, job.warm_up)
             except EdgewiseError as error:
                 outcome = error
             with self._lock:
@@ -92,83 +89,44 @@ class Workers:
             if job.future.set_running_or_notify_cancel():
                 settle = job.future.set_exception if isinstance(outcome, Exception) else job.future.set_result
                 settle(outcome)
-        process.stop()
+        worker.stop()
 
-    def _run(self, process: "_Process", call: Callable[[], T], warm_up: "partial[None] | None") -> T:
+    def _run(self, worker: "_Worker", call: Callable[[], T], warm_up: "partial[None] | None") -> T:
         # One loss may be the machine's doing. A second, alone in a new process, is the job's.
         with contextlib.suppress(WorkerLostError):
-            process.warm(warm_up)
-            return process.run(call, self._deadline)
-        process.warm(warm_up)
-        return process.run(call, self._deadline)
+            worker.warm(warm_up)
+            return worker.run(call, self._deadline)
+        worker.warm(warm_up)
+        return worker.run(call, self._deadline)
 
 
-class _Process:
-    """One worker, started anew whenever it is needed and gone."""
+class _Worker(Child):
+    """One worker process, and what it has warmed up for."""
 
     def __init__(self, speaks: bool) -> None:
-        self._log_level = "WARNING" if speaks else "ERROR"  # notices, such as compiling, are said once
-        self._child: subprocess.Popen[bytes] | None = None
+        # Notices, such as compiling, are said once.
+        super().__init__("edgewise.runtime.worker", "WARNING" if speaks else "ERROR")
         self._warmed: set[bytes] = set()
-        self._retired = False
-        self._due = math.inf
-        threading.Thread(target=self._enforce_deadlines, daemon=True).start()
 
     def warm(self, call: Callable[[], Any] | None) -> None:
         call = call or int  # at the least, prove that a worker can start
         if (key := pickle.dumps(call)) not in self._warmed:
             try:
                 self.run(call, WARM_UP_SECONDS)
-            except InvalidInputError as error:
+            except (InvalidInputError, OSError) as error:
                 raise UnavailableError(f"a worker could not start: {error}") from None
             self._warmed.add(key)
 
     def run(self, call: Callable[[], T], deadline: float) -> T:
-        child = self._child = self._child or self._start()
-        assert child.stdin and child.stdout
-        if self._retired:
-            raise UnavailableError("Edgewise is shutting down")
-        due = self._due = time.monotonic() + deadline
         try:
-            pickle.dump(call, child.stdin, protocol=5)
-            child.stdin.flush()
-            reply: T = pickle.load(child.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            late = time.monotonic() > due
-            self.stop()
-            if self._retired:
-                raise UnavailableError("Edgewise is shutting down") from None
+            reply: T = self.ask(call, deadline)
+        except ChildLostError as loss:
+            self._warmed.clear()
             raise WorkerLostError(
                 f"processing it took more than {deadline:g} seconds"
-                if late
-                else f"it crashed its worker (exit status {child.returncode})"
+                if loss.hung
+                else f"it crashed its worker (exit status {loss.exit_status})"
             ) from None
-        finally:
-            self._due = math.inf
         if isinstance(reply, EdgewiseError):
             raise reply
         return reply
-
-    def retire(self) -> None:
-        self._retired = True
-        if child := self._child:
-            child.kill()
-
-    def stop(self) -> None:
-        if child := self._child:
-            self._child = None
-            self._warmed.clear()
-            child.kill()
-            child.communicate()
-
-    def _enforce_deadlines(self) -> None:
-        while not self._retired:
-            if time.monotonic() > self._due and (child := self._child):
-                child.kill()
-            time.sleep(0.25)
-
-    def _start(self) -> "subprocess.Popen[bytes]":
-        try:
-            return start_child("edgewise.runtime.worker", self._log_level)
-        except OSError as error:
-            raise UnavailableError(f"a worker could not start: {error}") from error

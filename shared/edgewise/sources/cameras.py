@@ -1,7 +1,6 @@
 """Live cameras, each read by a child process, so that no fault of one touches another or the service."""
 
 import logging
-import pickle
 import subprocess
 import threading
 import time
@@ -9,10 +8,10 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import IO, Literal, Self
+from typing import Literal, Self
 
-from edgewise.errors import InvalidInputError, NotFoundError
-from edgewise.runtime.children import start_child
+from edgewise.errors import InvalidInputError, NotFoundError, UnavailableError
+from edgewise.runtime.children import Child, ChildLostError
 from edgewise.sources.camera import Camera
 from edgewise.sources.reports import LONGEST_BACKOFF, Backoff, CameraFrame, Report
 
@@ -21,7 +20,6 @@ __all__ = ["Camera", "CameraFrame", "CameraStatus", "Cameras"]
 log = logging.getLogger(__name__)
 
 _START_SECONDS = 30
-_TICK_SECONDS = 0.2
 
 
 @dataclass
@@ -134,50 +132,35 @@ class _Reader:
     """Keeps one camera's process running. The process reconnects by itself; this replaces it if it fails."""
 
     def __init__(self, camera: Camera, receive: Callable[[Report], None]) -> None:
-        self._camera, self._receive = camera, receive
-        self._stopping = threading.Event()
-        self._seconds_left = 0.0
-        self._thread = threading.Thread(target=self._supervise, name=f"camera {camera.name}", daemon=True)
+        self._order, self._receive = camera.order(), receive
+        # FFmpeg's messages and tracebacks quote the URL.
+        self._child = Child("edgewise.sources.capture", stderr=subprocess.DEVNULL)
+        self._thread = threading.Thread(target=self._read, name=f"camera {camera.name}", daemon=True)
         self._thread.start()
 
     def stop(self) -> None:
-        self._stopping.set()
+        self._child.retire()
         self._thread.join()
 
-    def _supervise(self) -> None:
+    def _read(self) -> None:
         backoff = Backoff()
-        while not self._stopping.is_set():
-            started = time.monotonic()
-            try:
-                problem = self._run_process()
-            except OSError as error:
-                problem = f"the decoder could not be started: {error.strerror}"
-            self._receive(Report(error=problem))
-            self._stopping.wait(backoff.after(time.monotonic() - started))
-
-    def _run_process(self) -> str:
-        """Run a child until it ends, hangs or is no longer wanted, and say what became of it."""
-        # FFmpeg's messages and tracebacks quote the URL.
-        with start_child("edgewise.sources.capture", stderr=subprocess.DEVNULL) as process:
-            assert process.stdin
-            pickle.dump(self._camera.order(), process.stdin)
-            process.stdin.flush()
-            self._seconds_left = _START_SECONDS + self._camera.stall_seconds
-            listener = threading.Thread(target=self._listen, args=[process.stdout], daemon=True)
-            listener.start()
-            # Ticks are counted, not read off a clock: a pause of this process is not the child's fault.
-            while (
-                process.poll() is None and self._seconds_left > 0 and not self._stopping.wait(_TICK_SECONDS)
-            ):
-                self._seconds_left -= _TICK_SECONDS
-            code = process.poll()
-            process.kill()
-            listener.join()
-        return "the decoder hung" if code is None else f"the decoder crashed (exit status {code})"
-
-    def _listen(self, pipe: IO[bytes]) -> None:
-        with suppress(EOFError, pickle.UnpicklingError):
+        with suppress(UnavailableError):  # the child was retired
             while True:
-                report = pickle.load(pipe)
-                self._seconds_left = 2 * self._camera.stall_seconds + LONGEST_BACKOFF
-                self._receive(report)
+                started = time.monotonic()
+                self._receive(Report(error=self._relay_reports()))
+                self._child.retired.wait(backoff.after(time.monotonic() - started))
+        self._child.stop()
+
+    def _relay_reports(self) -> str:
+        """Pass on what a new process reports until it is lost, and say what became of it."""
+        stall = self._order.stall_seconds
+        try:
+            self._receive(self._child.ask(self._order, _START_SECONDS + stall))
+            while True:
+                self._receive(self._child.next_reply(2 * stall + LONGEST_BACKOFF))
+        except ChildLostError as loss:
+            return (
+                "the decoder hung" if loss.hung else f"the decoder crashed (exit status {loss.exit_status})"
+            )
+        except OSError as error:
+            return f"the decoder could not be started: {error.strerror}"
