@@ -27,7 +27,7 @@ def traffic(count=20, width=320, height=180):
 
 def add_video(container, frames, rate, codec="libx264"):
     """A stream for `frames`, with a key frame every second."""
-    options = {"preset": "ultrafast", "tune": "zerolatency"} if codec == "libx264" else {}
+    options = {"preset": "ultrafast", "tune": "zerolatency"} if codec in ("libx264", "libx265") else {}
     stream = container.add_stream(codec, rate, options)
     stream.height, stream.width = frames[0].shape[:2]
     stream.codec_context.gop_size, stream.codec_context.thread_count = rate, 1

@@ -1,49 +1,22 @@
-import itertools
 import logging
 import signal
 import subprocess
 import sys
 import threading
-import time
 from contextlib import suppress
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 import psutil
 import pydantic
 import pytest
 
 from edgewise.errors import InvalidInputError
-from edgewise.imaging.working import decode_working, encode_jpeg
+from edgewise.imaging.working import decode_working
 from edgewise.sources.cameras import Camera, Cameras
 from edgewise.sources.capture import Backlog
 from tests.footage import traffic
-from tests.rtsp import PASSWORD, RtspServer, wait_until
-
-JPEGS = [encode_jpeg(rgb) for rgb in traffic(10, 768, 432)]
-
-
-class MjpegCamera(BaseHTTPRequestHandler):
-    """Serves /moving, /still, and /stalling, which falls silent with the connection open."""
-
-    def do_GET(self):
-        scenes = {"/moving": itertools.cycle(JPEGS), "/still": itertools.repeat(JPEGS[0]), "/stalling": JPEGS}
-        jpegs = scenes.get(self.path.partition("?")[0])
-        if jpegs is None:
-            return self.send_error(404)
-        self.send_response(200)
-        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
-        self.end_headers()
-        with suppress(OSError):
-            for jpeg in jpegs:
-                part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n"
-                self.wfile.write(part % (len(jpeg), jpeg))
-                time.sleep(0.05)
-            self.rfile.read()
-        return None
-
-    def log_message(self, *_):
-        pass
+from tests.rtsp import PASSWORD, MjpegCamera, RtspServer, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -167,7 +140,7 @@ def test_bad_settings_are_refused_without_the_password(values):
 
 
 def test_the_command_line_form():
-    assert Camera.parse("door=RTSP://h/s?a=b").order().url == "rtsp://h/s?a=b"
+    assert Camera.parse("door=RTSP://h/s?a=b").stream().url == "rtsp://h/s?a=b"
     with pytest.raises(InvalidInputError, match="NAME=URL") as refusal:
         Camera.parse(f"rtsp://u:{PASSWORD}@h/s?a=b")
     assert PASSWORD not in str(refusal.value)

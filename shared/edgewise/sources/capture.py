@@ -18,17 +18,19 @@ from edgewise.imaging.working import encode_jpeg, encode_working
 from edgewise.runtime.children import reply_pipe
 from edgewise.sources.frames import DECODER_OPTIONS, decoded, upright_rgb, video_stream
 from edgewise.sources.gate import Gate
-from edgewise.sources.reports import Backoff, CameraFrame, Order, Report
+from edgewise.sources.reports import Backoff, CameraFrame, Order, Report, Stream
 
 _REPORT_SECONDS = 0.5
 _KEY_FRAME_SECONDS = 30
 _MOST_LAG_SECONDS = 1.0
 _OPTIONS = DECODER_OPTIONS | {
-    "rtsp_transport": "tcp",  # UDP loses packets under load, which smears the picture
     "allowed_media_types": "video",
-    "protocol_whitelist": "http,https,rtp,tcp,tls",
     "probesize": "32",  # the decoder learns the rest from the first key frame
     "fpsprobesize": "0",
+}
+_CERTIFICATE_PROBLEMS = {
+    "does not match hostname": "its certificate is for another name: set this camera's tls_name to that name",
+    "certificate": "its certificate is not trusted, or has expired: set this camera's tls_ca to a copy of it",
 }
 
 
@@ -94,10 +96,7 @@ class Capture:
             pipe.flush()
 
     def _read_stream(self) -> None:
-        order = self._order
-        with av.open(
-            order.url, "r", order.demuxer, _OPTIONS, timeout=order.stall_seconds, metadata_errors="replace"
-        ) as container:
+        with _opened(self._order.stream, self._order.stall_seconds) as container:
             stream = video_stream(container)
             for frame in self._due_frames(container, stream):
                 self._offer(frame, stream)
@@ -141,6 +140,21 @@ class Capture:
                 self._news.notify()
             else:
                 self._report.unchanged += 1
+
+
+def _opened(stream: Stream, timeout: float) -> av.container.InputContainer:
+    # FFmpeg tells a refused certificate from any other fault of input only in its log.
+    av.logging.set_level(av.logging.ERROR)
+    try:
+        options = _OPTIONS | stream.options
+        return av.open(stream.url, "r", stream.demuxer, options, timeout=timeout, metadata_errors="replace")
+    except av.FFmpegError as error:
+        for words, problem in _CERTIFICATE_PROBLEMS.items():
+            if words in str(error.log):
+                raise UnavailableError(problem) from None
+        raise
+    finally:
+        av.logging.set_level(None)
 
 
 def _exit_with_parent() -> None:

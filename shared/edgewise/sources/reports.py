@@ -9,12 +9,20 @@ _STEADY_SECONDS = 30
 
 
 @dataclass(frozen=True)
+class Stream:
+    """What FFmpeg is to open, and how."""
+
+    url: str = field(repr=False)
+    demuxer: str
+    options: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Order:
     """A camera's settings as plain data, which spares each child process from importing pydantic."""
 
     name: str
-    url: str = field(repr=False)
-    demuxer: str
+    stream: Stream
     rate: float
     ignore: tuple[tuple[int, int, int, int], ...]
     keep_full_size: bool
