@@ -16,6 +16,7 @@ from edgewise.sources.folders import Scan
 from edgewise.sources.gate import Gate
 from edgewise.sources.video import sample_video
 from tests.footage import backdrop, with_clock, with_object
+from tests.pictures import encoded
 
 # Linux only. The high-water mark in /proc starts afresh at exec, unlike getrusage's.
 PEAK_SCRIPT = """
@@ -75,7 +76,7 @@ def memory():
     for format, mode, size, options in cases:
         with tempfile.NamedTemporaryFile() as file:
             picture = Image.fromarray(backdrop()).convert(mode).resize(size, Image.Resampling.NEAREST)
-            picture.save(file.name, format, **options)
+            Path(file.name).write_bytes(encoded(picture, format, **options))
             output = subprocess.check_output([sys.executable, "-c", PEAK_SCRIPT, file.name])
             peak, seconds = map(float, output.split())
             name = f"{'progressive ' * ('progressive' in options)}{format}, {mode}"

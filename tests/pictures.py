@@ -1,9 +1,25 @@
 """Small pictures that all differ, for tests of everything but vision."""
 
+import io
+
 import cv2
 import numpy as np
+import pillow_heif
+from PIL import Image
 
 from edgewise.imaging.working import encode_jpeg
+
+pillow_heif.register_heif_opener()  # to write HEIC
+
+
+def encoded(picture, format="PNG", **options):
+    file = io.BytesIO()
+    (picture if isinstance(picture, Image.Image) else Image.fromarray(picture)).save(file, format, **options)
+    return file.getvalue()
+
+
+def distance(a, b):
+    return np.abs(np.asarray(a, int) - np.asarray(b, int)).mean()
 
 
 def mosaic(seed, width=96, height=72):

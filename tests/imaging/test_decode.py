@@ -1,4 +1,3 @@
-import io
 import os
 import struct
 import zlib
@@ -17,19 +16,10 @@ from edgewise.errors import InvalidInputError, LimitError
 from edgewise.imaging.decode import decode, decoded_bytes, from_array
 from edgewise.imaging.opening import MAX_BYTES
 from tests.footage import backdrop
+from tests.pictures import distance, encoded
 
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF", "PPM"]
 SCENE = backdrop(96, 64)
-
-
-def encoded(picture, format="PNG", **options):
-    file = io.BytesIO()
-    (picture if isinstance(picture, Image.Image) else Image.fromarray(picture)).save(file, format, **options)
-    return file.getvalue()
-
-
-def distance(a, b):
-    return np.abs(np.asarray(a, int) - np.asarray(b, int)).mean()
 
 
 def exif_with(orientation=1, **tags):
@@ -155,7 +145,7 @@ def test_damaged_exif_does_not_cost_the_picture():
 def test_cut_off_files_are_refused(format):
     data = encoded(SCENE, format)
     with pytest.raises(InvalidInputError, match=f"{format} file is cut off"):
-        decode(data[: len(data) * 3 // 4])
+        decode(data[: len(data) * 2 // 3])
 
 
 def test_other_faults_are_named(tmp_path):
@@ -176,7 +166,7 @@ def test_limits_are_checked_from_the_header(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
     for data in (
-        png_header(16_000, 16_000),
+        png_header(24_000, 24_000),
         png_header(90_000, 90_000),
         png_header(1, 10**7),
         tmp_path / "huge",

@@ -177,3 +177,9 @@ def test_each_part_gets_its_own_colour():
         return len({tuple(picture[y, x]) for x, y in [(96, 450), (320, 40), (180, 550)]} - {(255, 255, 255)})
 
     assert (colours(np.array([0, 1, 2])), colours(np.array([0, 0, 1]))) == (3, 2)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_strokes_as_powershell_saves_them(encoding):
+    strokes = read_strokes("\r\n[[[1, 2], [30, 40]], [[5, 6], [70, 8]]]\r\n".encode(encoding))
+    assert [stroke.tolist() for stroke in strokes] == [[[1, 2], [30, 40]], [[5, 6], [70, 8]]]

@@ -7,7 +7,7 @@ import pytest
 from edgewise.errors import InvalidInputError, LimitError
 from edgewise.imaging.decode import decode
 from edgewise.imaging.drawings import read_drawing, read_strokes
-from edgewise.imaging.svg import render_svg
+from edgewise.imaging.svg import _RENDERER, render_svg
 
 CIRCLE = '<circle cx="50" cy="50" r="20"/>'
 
@@ -122,6 +122,13 @@ def test_painting_has_a_deadline(monkeypatch):
     monkeypatch.setattr("edgewise.imaging.svg.MAX_RENDER_SECONDS", 0.2)
     with pytest.raises(LimitError, match="to draw"):
         read_drawing(svg('<circle cx="100" cy="100" r="99" fill="red" opacity=".5"/>' * 4900))
+
+
+def test_waiting_for_a_processor_does_not_count(monkeypatch):
+    stalled = _RENDERER.replace("sys.stdout", "__import__('time').sleep(0.6); sys.stdout")
+    monkeypatch.setattr("edgewise.imaging.svg._RENDERER", stalled)
+    monkeypatch.setattr("edgewise.imaging.svg.MAX_RENDER_SECONDS", 0.5)
+    assert read_drawing(svg(CIRCLE)).min() == 0
 
 
 def test_real_sketches(data):

@@ -55,7 +55,6 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(labels, text):
 @pytest.mark.parametrize(
     ("text", "encoding", "words"),
     [
-        (CLEAN, "utf-16", "UTF-8"),
         ("a.jpg,cat\n", "utf-8", "no header"),
         (CLEAN + "in/b.jpg,cat,both", "utf-8", "line 4: there is no file"),
         (CLEAN + "in/a.jpg,dog,both", "utf-8", "two groups"),

@@ -40,7 +40,7 @@ def test_gives_absolute_path_size_and_time(tmp_path, monkeypatch):
 
 
 def test_counts_what_it_cannot_read_and_is_silent_about_the_rest(tmp_path):
-    fill(tmp_path, "a.jpg", "a.NEF", "b.cr3", "c.jpg.part", "d.psd")
+    fill(tmp_path, "a.jpg", "a.NEF", "a.cr3", "c.jpg.part", "d.xcf")
     fill(tmp_path, "a.xmp", "._a.jpg", ".cache/b.jpg", "@eaDir/c.jpg", "Thumbs.db")
     fill(tmp_path, "notes.txt", "code.ts", content=b"Good morning")
     os.mkfifo(tmp_path / "pipe.jpg")
@@ -48,12 +48,17 @@ def test_counts_what_it_cannot_read_and_is_silent_about_the_rest(tmp_path):
     scan = Scan([tmp_path])
     assert names(scan, tmp_path) == ["a.jpg"]
     assert scan.passed_over == {
-        "RAW files": 2,
+        "RAW files with a JPEG beside them": 2,
         "unfinished downloads": 1,
         "pictures in other formats": 1,
         "other files": 3,
         "unreadable files": 1,
     }
+
+
+def test_a_raw_file_is_taken_unless_its_jpeg_is_beside_it(tmp_path):
+    fill(tmp_path, "a.CR2", "a.JPG", "b.dng", "b.heic", "c.nef", "c.xmp", "other/c.jpg")
+    assert names(Scan([tmp_path]), tmp_path) == ["a.JPG", "b.heic", "c.nef", "other/c.jpg"]
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root can read every folder")

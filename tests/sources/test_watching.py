@@ -5,6 +5,7 @@ import shutil
 import threading
 from contextlib import contextmanager
 
+import imagecodecs
 import pytest
 from PIL import Image
 
@@ -12,12 +13,11 @@ from edgewise.sources.endings import Ending, ending_of
 from edgewise.sources.folders import Scan
 from edgewise.sources.watching import Patience, watch
 from tests.footage import backdrop, traffic, write_video
+from tests.pictures import encoded
 
 
 def picture(format="JPEG", **options):
-    file = io.BytesIO()
-    Image.fromarray(backdrop(96, 64)).save(file, format, **options)
-    return file.getvalue()
+    return encoded(backdrop(96, 64), format, **options)
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def watching(folder, exclude=(), **patience):
     arrived, stop = queue.Queue(), threading.Event()
 
     def run():
-        for batch in watch(folder, stop, exclude, Patience(whole=0.1, **patience)):
+        for batch in watch(folder, stop, exclude, Patience(whole=0.1, doubtful=0.2, **patience)):
             for file in batch:
                 arrived.put((os.path.relpath(file.path, folder), file.size))
 
@@ -87,6 +87,21 @@ def test_a_stalled_copy_waits_and_holds_up_nothing(tmp_path):
         assert arrival() == ("slow.jpg", len(jpeg))
 
 
+def test_a_picture_with_no_stated_end_comes_once_it_decodes(tmp_path):
+    jpeg, jxl = encoded(backdrop(), "JPEG"), imagecodecs.jpegxl_encode(backdrop(96, 64))
+    for name, data in {"a.jpg": jpeg[:5000], "b.jxl": jxl[:-200], "c.jpg": jpeg[:-100], "d.jxl": jxl}.items():
+        (tmp_path / name).write_bytes(data)
+    with watching(tmp_path) as arrival:
+        assert {arrival(60)[0], arrival(60)[0]} == {"c.jpg", "d.jxl"}
+
+
+def test_a_tiff_is_not_whole_before_its_last_page():
+    data = picture("TIFF", save_all=True, append_images=[Image.new("L", (9, 9), 9)], compression="tiff_lzw")
+    first_page = len(picture("TIFF", compression="tiff_lzw"))
+    assert ending_of(io.BytesIO(data), is_video=False) is Ending.REACHED
+    assert ending_of(io.BytesIO(data[: first_page + 16]), is_video=False) is Ending.MISSING
+
+
 def test_a_file_that_stays_cut_off_is_handed_on_in_the_end(tmp_path):
     with watching(tmp_path, cut_off=0.5, rescan=0.1) as arrival:
         (tmp_path / "broken.jpg").write_bytes(picture()[:900])
@@ -105,8 +120,9 @@ def test_survives_the_folder_vanishing(tmp_path):
 
 def assert_ends_only_when_whole(data, is_video=False):
     assert ending_of(io.BytesIO(data), is_video=is_video) is Ending.REACHED
+    lacking = Ending.MISSING, Ending.ASK_DECODER if data.startswith(b"\xff\xd8") else Ending.MISSING
     for length in (0, 3, 41, len(data) // 2, len(data) - 12):
-        assert ending_of(io.BytesIO(data[:length]), is_video=is_video) is Ending.MISSING, length
+        assert ending_of(io.BytesIO(data[:length]), is_video=is_video) in lacking, length
     preallocated = data[: len(data) // 2].ljust(len(data) + 512, b"\0")
     assert ending_of(io.BytesIO(preallocated), is_video=is_video) is not Ending.REACHED
 
@@ -123,7 +139,7 @@ def test_knows_where_videos_end(tmp_path, suffix):
 
 def test_a_thumbnail_is_not_the_end_and_an_appended_clip_does_not_hide_it():
     jpeg = picture(comment=picture())
-    assert ending_of(io.BytesIO(jpeg[:-50]), is_video=False) is Ending.MISSING
+    assert ending_of(io.BytesIO(jpeg[:-50]), is_video=False) is Ending.ASK_DECODER
     assert ending_of(io.BytesIO(jpeg + b"clip" * 50_000), is_video=False) is Ending.REACHED
 
 

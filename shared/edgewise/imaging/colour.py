@@ -1,4 +1,4 @@
-"""From any depth, colour profile and transparency to 8-bit sRGB."""
+"""From any colour profile and transparency to sRGB."""
 
 import io
 from functools import lru_cache
@@ -11,16 +11,10 @@ from edgewise.imaging.working import shrink
 from edgewise.vision.arrays import Array
 
 _UNNOTICEABLE_LEVELS = 2
-
-
-def white_level(brightest: float) -> int:
-    """The value that stands for white in 16-bit samples, which often hold a sensor's 8, 10 or 12 bits."""
-    return next((level for level in (255, 1023, 4095) if brightest <= level), 65535)
-
-
-def to_bytes(samples: Array, black: float, white: float) -> Array:
-    scaled = (samples.astype(np.float32) - black) * (255 / (white - black))
-    return np.asarray(np.nan_to_num(scaled).clip(0, 255).round(), np.uint8)
+# Within this many levels of its backdrop, a colour cannot be made out.
+_FAINT_LEVELS = 40
+# A picture needs another backdrop when this share of it, and of its outline, would be lost.
+_LOST_SHARE = 0.25
 
 
 def shrink_with_alpha(pixels: Array, side: int) -> Array:
@@ -30,11 +24,24 @@ def shrink_with_alpha(pixels: Array, side: int) -> Array:
     return cv2.cvtColor(shrink(cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA), side), cv2.COLOR_mRGBA2RGBA)
 
 
-def onto_white(rgba: Array) -> Array:
+def onto(rgba: Array, backdrop: str) -> Array:
     picture = Image.fromarray(rgba)
-    canvas = Image.new("RGB", picture.size, "white")
+    canvas = Image.new("RGB", picture.size, backdrop)
     canvas.paste(picture, mask=picture)
     return np.asarray(canvas)
+
+
+def backdrop_for(rgba: Array) -> str:
+    """White, unless the picture would vanish on it: then black, or grey if it would vanish on both."""
+    red, green, blue, alpha = cv2.split(rgba)
+    outline = cv2.subtract(alpha, cv2.erode(alpha, np.ones((3, 3), np.uint8)))
+
+    def is_lost(faint: Array) -> bool:
+        return all(part[faint].sum() > _LOST_SHARE * part.sum() for part in (outline, alpha))
+
+    if not is_lost(cv2.min(cv2.min(red, green), blue) > 255 - _FAINT_LEVELS):
+        return "white"
+    return "grey" if is_lost(cv2.max(cv2.max(red, green), blue) < _FAINT_LEVELS) else "black"
 
 
 def to_srgb(pixels: Array, mode: str, profile: object) -> Array:

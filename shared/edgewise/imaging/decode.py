@@ -1,27 +1,28 @@
 """The one decoder for users' pictures, in ingestion and in queries."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from edgewise.errors import InvalidInputError
-from edgewise.imaging.colour import onto_white, shrink_with_alpha, to_bytes, to_srgb, white_level
+from edgewise.imaging.colour import backdrop_for, onto, shrink_with_alpha, to_srgb
+from edgewise.imaging.depth import BAND_PIXELS, eight_bit, scaled
 from edgewise.imaging.exif import read_exif
-from edgewise.imaging.opening import check_dimensions, file_size, opened
+from edgewise.imaging.hdr import HLG, PQ, to_sdr
+from edgewise.imaging.opening import MAX_DECODING_BYTES, check_dimensions, opened, peak_bytes
+from edgewise.imaging.readers.base import CODED_COLOUR
 from edgewise.imaging.working import WORKING_SIDE, shrink
 from edgewise.vision.arrays import Array
 
-_BAND_PIXELS = 2_000_000
-_SCRATCH_BYTES = 48_000_000
-# Peak bytes for each pixel, a little above what `benchmarks/decoding.py memory` measures. Pillow itself holds
-# four; these decoders keep whole copies of their own, and of the file.
-_BYTES_PER_PIXEL = {"WEBP": 17, "AVIF": 12, "HEIF": 10, "TIFF": 12}
+# A draft may come out twice as wide as asked, at four bytes a pixel.
+_MOST_DRAFTED_PIXELS = MAX_DECODING_BYTES // 20
 
 
 class Decoded(NamedTuple):
@@ -31,7 +32,7 @@ class Decoded(NamedTuple):
     """Of the whole upright original, like `height`."""
     height: int
     captured: datetime | None
-    """The EXIF time: aware where EXIF gives an offset, and naive otherwise."""
+    """When it was taken: aware where the file gives an offset, and naive otherwise."""
 
 
 def decode(
@@ -40,28 +41,24 @@ def decode(
     *,
     keep_alpha: bool = False,
     box: Sequence[float] | None = None,
+    page: int = 0,
 ) -> Decoded:
     """Decode a picture file, or an animation's first frame, to sRGB with a longer side of at most `side`.
 
-    Transparent parts become white, unless `keep_alpha` asks for RGBA. With `box` (x, y, width, height in the
-    upright original's pixels), the pixels are that crop, at the best resolution that fits `side`.
+    Transparent parts get a backdrop, unless `keep_alpha` asks for RGBA. With `box` (x, y, width, height in
+    the upright original's pixels), the pixels are that crop, at the best resolution that fits `side`.
     Raises `LimitError` before any pixel is allocated, or `InvalidInputError`.
     """
-    with opened(data) as image:
-        width, height = image.size
-        wanted = max(image.size if box is None else _whole_pixels(box)[2:])
-        scale = _draft(image, side / wanted)
-        image.load()
-        orientation, captured = read_exif(image)
-        if orientation.swap:
-            width, height = height, width
-        x, y, w, h = orientation.stored_box(checked_box(box, width, height), width, height)
-        left, top = int(x * scale), int(y * scale)
-        right = min(image.width, math.ceil((x + w) * scale))
-        bottom = min(image.height, math.ceil((y + h) * scale))
-        small = _reduced(image, (left, min(top, bottom - 1), right, bottom), side)
-        pixels = _finished(np.asarray(small), small.mode, side, keep_alpha, image.info.get("icc_profile"))
-    return Decoded(np.require(orientation.upright(pixels), requirements=["C", "W"]), width, height, captured)
+    with opened(data) as pages:
+        if (image := next(islice(pages, page, None), None)) is None:
+            raise InvalidInputError(f"the file has no page {page + 1}")
+        return _decode_page(image, side, keep_alpha, box)
+
+
+def decode_pages(data: bytes | Path, side: int = WORKING_SIDE) -> Iterator[Decoded]:
+    """Like `decode`, for each page of a TIFF. Any other picture has one page."""
+    with opened(data) as pages:
+        yield from (_decode_page(image, side, False, None) for image in pages)
 
 
 def from_array(
@@ -81,27 +78,18 @@ def from_array(
             f"expected pixels as height x width, with 1, 3 or 4 channels last, but got shape {array.shape}"
         )
     height, width = array.shape[:2]
-    check_dimensions(width, height)
+    check_dimensions(width, height, array.nbytes)
     x, y, w, h = checked_box(box, width, height)
-    crop = array[y : y + h, x : x + w]
-    if array.dtype != np.uint8:
-        crop = to_bytes(crop, 0, _array_white(array))
-    return Decoded(np.array(_finished(crop, mode, side, keep_alpha), order="C"), width, height, None)
+    crop = _array_bytes(array)[y : y + h, x : x + w]
+    return Decoded(np.array(_finished(crop, mode, side, keep_alpha, {}), order="C"), width, height, None)
 
 
 def decoded_bytes(data: bytes | Path) -> int:
-    """An estimate, from the header alone, of the peak memory of `decode(data)`. 0 if it would be refused."""
+    """An estimate, from the headers, of the peak memory of decoding a page. 0 if it would be refused."""
     try:
-        with opened(data) as image:
-            pixels = image.width * image.height
-            if image.format in _BYTES_PER_PIXEL:
-                peak = _BYTES_PER_PIXEL[image.format] * pixels + file_size(data)
-            else:
-                # A progressive JPEG keeps every coefficient, however small it is decoded.
-                peak = 2 * len(image.getbands()) * pixels if image.info.get("progressive") else 0
-                _draft(image, WORKING_SIDE / max(image.size))
-                peak += 4 * image.width * image.height
-            return peak + min(_SCRATCH_BYTES, 24 * pixels)
+        with opened(data) as pages:
+            peaks = [peak_bytes(image) for image in pages if _draft(image, WORKING_SIDE / max(image.size))]
+            return max(peaks)
     except InvalidInputError:
         return 0
 
@@ -125,10 +113,29 @@ def _whole_pixels(box: Sequence[float]) -> list[int]:
     return [round(value) for value in box]
 
 
-def _draft(image: Image.Image, scale: float) -> float:
-    """Let the decoder skip detail beyond `scale`, where the format allows. Returns the scale it will give."""
+def _decode_page(image: Image.Image, side: int, keep_alpha: bool, box: Sequence[float] | None) -> Decoded:
     width, height = image.size
+    scale = _draft(image, side / max(image.size if box is None else _whole_pixels(box)[2:]))
+    image.load()
+    orientation, captured = read_exif(image)
+    if orientation.swap:
+        width, height = height, width
+    x, y, w, h = orientation.stored_box(checked_box(box, width, height), width, height)
+    left, top = int(x * scale), int(y * scale)
+    right = min(image.width, math.ceil((x + w) * scale))
+    bottom = min(image.height, math.ceil((y + h) * scale))
+    small = _reduced(_shallow(image), (left, min(top, bottom - 1), right, bottom), side)
+    pixels = _finished(np.asarray(small), small.mode, side, keep_alpha, image.info)
+    return Decoded(np.require(orientation.upright(pixels), requirements=["C", "W"]), width, height, captured)
+
+
+def _draft(image: Image.Image, scale: float) -> float:
+    """Let the decoder skip detail beyond `scale`, and check the limits. Returns the scale it will give."""
+    width, height = image.size
+    if peak_bytes(image) > MAX_DECODING_BYTES:
+        scale = min(scale, math.sqrt(_MOST_DRAFTED_PIXELS / (width * height)))
     drafted = image.draft(None, (max(1, int(width * scale)), max(1, int(height * scale))))
+    check_dimensions(width, height, peak_bytes(image))
     return drafted[1][2] / width if drafted else 1
 
 
@@ -137,62 +144,57 @@ def _reduced(image: Image.Image, bounds: tuple[int, int, int, int], side: int) -
     left, top, right, bottom = bounds
     width, height = right - left, bottom - top
     factor = max(1, max(width, height) // side)
-    levels = _levels(image)
     if factor == 1:
-        return _eight_bit(image if (width, height) == image.size else image.crop(bounds), levels)
+        return _plain(image if (width, height) == image.size else image.crop(bounds))
     # In bands, so that converting a huge picture never needs a second copy of it.
-    rows = factor * max(1, _BAND_PIXELS // (width * factor))
+    rows = factor * max(1, BAND_PIXELS // (width * factor))
     bands = (image.crop((left, y, right, min(y + rows, bottom))) for y in range(top, bottom, rows))
-    parts = [_eight_bit(band, levels).reduce(factor) for band in bands]
+    parts = [_plain(band).reduce(factor) for band in bands]
     size = parts[0].width, sum(part.height for part in parts)
     return Image.frombytes(parts[0].mode, size, b"".join(part.tobytes() for part in parts))
 
 
-def _levels(image: Image.Image) -> tuple[float, float] | None:
-    """The values of black and white in grey pictures deeper than 8 bits, which Pillow would clip."""
+def _shallow(image: Image.Image) -> Image.Image:
+    """Grey that is deeper than 8 bits, which Pillow would clip, scaled down."""
     if image.mode[0] not in "IF":
-        return None
-    low, high = math.inf, -math.inf
-    rows = max(1, _BAND_PIXELS // image.width)
-    for y in range(0, image.height, rows):
-        band = np.asarray(image.crop((0, y, image.width, min(y + rows, image.height))))
-        if (values := band[np.isfinite(band)]).size:
-            low, high = min(low, float(values.min())), max(high, float(values.max()))
-    if low >= 0 and high <= 65535:
-        return 0, 1 if image.mode == "F" and high <= 1 else white_level(high)
-    return low, high if high > low else low + abs(low)
+        return image
+    samples = np.asarray(image)
+    grey = Image.fromarray(eight_bit(samples))
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(samples != image.info["transparency"]))
+    return grey
 
 
-def _eight_bit(image: Image.Image, levels: tuple[float, float] | None) -> Image.Image:
-    if levels:
-        samples = np.asarray(image)
-        grey = Image.fromarray(to_bytes(samples, *levels))
-        if "transparency" in image.info:
-            grey.putalpha(Image.fromarray(samples != image.info["transparency"]))
-        image = grey
+def _plain(image: Image.Image) -> Image.Image:
     mode = (
         "RGBA" if image.has_transparency_data else {"1": "L", "L": "L", "CMYK": "CMYK"}.get(image.mode, "RGB")
     )
     return image if image.mode == mode else image.convert(mode)
 
 
-def _finished(pixels: Array, mode: str, side: int, keep_alpha: bool, profile: object = None) -> Array:
+def _finished(pixels: Array, mode: str, side: int, keep_alpha: bool, info: Mapping[Any, Any]) -> Array:
     if mode != "RGBA":
-        rgb = to_srgb(shrink(pixels, side), mode, profile)
+        rgb = _in_srgb(shrink(pixels, side), mode, info)
         return cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA) if keep_alpha else rgb
     rgba = shrink_with_alpha(pixels, side)
-    rgba = np.dstack([to_srgb(rgba[..., :3], "RGB", profile), rgba[..., 3]])
-    return rgba if keep_alpha else onto_white(rgba)
+    rgba = np.dstack([_in_srgb(rgba[..., :3], "RGB", info), rgba[..., 3]])
+    return rgba if keep_alpha else onto(rgba, backdrop_for(rgba))
 
 
-def _array_white(array: Array) -> float:
-    if array.dtype.kind == "b":
-        return 1
-    if array.dtype.kind == "u" and array.itemsize == 2:
-        return white_level(array.max())
+def _in_srgb(pixels: Array, mode: str, info: Mapping[Any, Any]) -> Array:
+    """An HDR curve goes before an ICC profile, which goes before other coded colours."""
+    profile, coded = info.get("icc_profile"), info.get(CODED_COLOUR)
+    if coded and (coded[0] in (PQ, HLG) or not profile):
+        return to_sdr(to_srgb(pixels, mode, None), *coded)
+    return to_srgb(pixels, mode, profile)
+
+
+def _array_bytes(array: Array) -> Array:
+    if array.dtype.kind == "b" or (array.dtype.kind == "u" and array.itemsize <= 2):
+        return eight_bit(array)
     if array.dtype.kind != "f":
         raise InvalidInputError(f"expected uint8, uint16, bool or float pixels, but got {array.dtype}")
     low, high = array.min(), array.max()
     if not -0.001 <= low <= high <= 1.001:  # resampling overshoots a little
         raise InvalidInputError(f"float pixels must lie in 0..1, but these run from {low:g} to {high:g}")
-    return 1
+    return scaled(array, 1)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from edgewise.errors import InvalidInputError, LimitError
 from edgewise.imaging.decode import decode, from_array
+from edgewise.imaging.formats import picture_format
 from edgewise.imaging.ink import find_ink
 from edgewise.imaging.palette import label_colours
 from edgewise.imaging.svg import is_svg, render_svg
@@ -78,7 +79,9 @@ def draw_strokes(strokes: Sequence[ArrayLike], labels: Array | None = None) -> A
 
 
 def _is_json(data: bytes) -> bool:
-    return bool(re.match(rb"(\xef\xbb\xbf)?\s*[\[{]", data))
+    return bool(
+        re.match(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*[\[{]", data) and not picture_format(data)
+    )
 
 
 def _json_strokes(data: bytes) -> list[Array]:

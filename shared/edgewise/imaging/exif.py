@@ -8,16 +8,12 @@ from typing import Any
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
+from edgewise.imaging.captured import capture_time
+from edgewise.imaging.readers.base import ORIENTATION
 from edgewise.vision.arrays import Array
 
-# Earlier than any photograph: such dates come from clocks that were never set.
-_FIRST_YEAR = 1826
-_LAST_YEAR = 2200
-_TIME_TAGS = (
-    (Base.DateTimeOriginal, Base.OffsetTimeOriginal),
-    (Base.DateTimeDigitized, Base.OffsetTimeDigitized),
-    (Base.DateTime, Base.OffsetTime),
-)
+# Some cameras put the time of taking beside these, and not with the rest of EXIF.
+_MAIN_TAGS = Base.Orientation, Base.DateTime, Base.DateTimeOriginal, IFD.GPSInfo
 
 
 @dataclass(frozen=True)
@@ -58,19 +54,7 @@ def read_exif(image: Image.Image) -> tuple[Orientation, datetime | None]:
     tags: dict[int, Any] = {}
     with suppress(Exception):
         exif = image.getexif()
-        tags |= {tag: exif[tag] for tag in (Base.Orientation, Base.DateTime) if tag in exif}
+        tags |= {tag: exif[tag] for tag in _MAIN_TAGS if tag in exif}
         tags |= exif.get_ifd(IFD.Exif)
-    times = (_parse_time(tags.get(time), tags.get(offset)) for time, offset in _TIME_TAGS)
-    return ORIENTATIONS.get(tags.get(Base.Orientation, 1), Orientation()), next(filter(None, times), None)
-
-
-def _parse_time(text: object, offset: object) -> datetime | None:
-    if not isinstance(text, str):
-        return None
-    text = text.strip("\0 ")
-    local = text[:10].replace(":", "-") + text[10:]
-    for candidate in (local + str(offset).strip("\0 "), local):
-        with suppress(ValueError):
-            time = datetime.fromisoformat(candidate)
-            return time if _FIRST_YEAR <= time.year <= _LAST_YEAR else None
-    return None
+    orientation = image.info.get(ORIENTATION) or tags.get(Base.Orientation, 1)
+    return ORIENTATIONS.get(orientation, Orientation()), capture_time(image, tags)

@@ -29,9 +29,9 @@ def to_sdr(rgb: Array, transfer: int, primaries: int) -> Array:
     return np.asarray(Image.fromarray(rgb).filter(_table(transfer, primaries)))
 
 
-def srgb_curve(light: Array) -> Array:
-    """From linear light to sRGB's signal, both in 0..1."""
-    light = light.clip(0, 1)
+def light_to_srgb(light: Array, has_highlights: bool) -> Array:
+    """From linear light, with white at 1 and any channels last, to sRGB's signal in 0..1."""
+    light = (_roll_off(light) if has_highlights else light).clip(0, 1)
     return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
 
 
@@ -40,9 +40,8 @@ def _table(transfer: int, primaries: int) -> ImageFilter.Color3DLUT:
     signal = np.indices([_TABLE_SIDE] * 3).reshape(3, -1)[::-1].T / (_TABLE_SIDE - 1)  # red changes fastest
     light = {PQ: _pq_light, HLG: _hlg_light}.get(transfer, _srgb_light)(signal)
     light = light @ np.transpose(_TO_BT709.get(primaries, np.eye(3)))
-    if transfer in (PQ, HLG):
-        light = _roll_off(light)
-    return ImageFilter.Color3DLUT(_TABLE_SIDE, srgb_curve(light).astype(np.float32, order="C"))
+    shown = light_to_srgb(light, has_highlights=transfer in (PQ, HLG))
+    return ImageFilter.Color3DLUT(_TABLE_SIDE, shown.astype(np.float32, order="C"))
 
 
 def _srgb_light(signal: Array) -> Array:
@@ -66,6 +65,6 @@ def _hlg_light(signal: Array) -> Array:
 
 def _roll_off(light: Array) -> Array:
     """Squeeze all that is above the knee in below white. The channels shrink together, which keeps hues."""
-    peak = np.maximum(light.max(axis=1, keepdims=True), _KNEE)
+    peak = np.maximum(light.max(axis=-1, keepdims=True) if light.shape[-1] == 3 else light, _KNEE)
     excess = (peak - _KNEE) / (1 - _KNEE)
     return np.asarray(light * (_KNEE + (1 - _KNEE) * excess / (1 + excess)) / peak)

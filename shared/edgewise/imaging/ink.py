@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from edgewise.imaging.colour import onto_white
+from edgewise.imaging.colour import onto
 from edgewise.vision.arrays import Array
 
 #: On paper, marks wider than this share of the picture are shadows, or the table around it.
@@ -16,7 +16,7 @@ def find_ink(rgba: Array) -> Array:
     """Where the uint8 RGBA picture has ink, as booleans. There is none on a blank one."""
     if _ink_is_opacity(rgba):
         return _marks(np.ascontiguousarray(rgba[..., 3]), _FAINTEST)
-    rgb = onto_white(rgba)
+    rgb = onto(rgba, "white")
     border = np.concatenate([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]])
     background = np.median(border, axis=0)
     if np.mean(np.abs(border - background).max(axis=1) <= 3) > 0.7:

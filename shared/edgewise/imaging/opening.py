@@ -1,7 +1,7 @@
-"""Opening users' picture files: the formats, the limits, and faults put into plain words."""
+"""Opening users' picture files: their readers, the limits, and faults put into plain words."""
 
 import io
-import re
+import pkgutil
 import stat
 import warnings
 from collections.abc import Iterator
@@ -9,38 +9,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-import pillow_heif
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from edgewise.errors import EdgewiseError, InvalidInputError, LimitError
+from edgewise.imaging.formats import HEAD_BYTES, Format, picture_format
+from edgewise.imaging.readers.base import PEAK_BYTES
 
 MAX_BYTES = 1_000_000_000
-MAX_PIXELS = 250_000_000
+MAX_DECODING_BYTES = 2 << 30
 MAX_SIDE = 100_000
+MAX_PAGES = 2_000
 
-# Pillow's name for each format that we read, and how its files begin. No other decoder is ever tried.
-SIGNATURES = {
-    "JPEG": rb"\xff\xd8\xff",
-    "PNG": rb"\x89PNG\r\n\x1a\n",
-    "WEBP": rb"RIFF....WEBP",
-    "GIF": rb"GIF8[79]a",
-    "TIFF": rb"II[*+]\0|MM\0[*+]",
-    "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
-    "AVIF": rb"....ftyp(avi[fs]|m(if|sf)1.{4,20}avi[fs])",
-    "HEIF": rb"....ftyp(he[iv][cxms]|m(if|sf)1)",
-    "PPM": rb"P[1-6]\s+[#\d]",
-}
-HEAD_BYTES = 40
-
-pillow_heif.register_heif_opener(depth_images=False, aux_images=False, decode_threads=1)
-# Pillow's own guard would refuse a 200-megapixel phone photo, and it can only be set for the whole process.
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-
-
-def picture_format(head: bytes) -> str | None:
-    """The format of a file whose first `HEAD_BYTES` are `head`, or None if it is no picture that we read."""
-    return next((name for name, start in SIGNATURES.items() if re.match(start, head, re.DOTALL)), None)
+# For Pillow's own copy. Deeper grey is copied twice more on its way to 8 bits.
+_BYTES_PER_PIXEL = {"1": 1, "L": 1, "P": 1, "I;16": 7, "I": 13, "F": 13}
+_SCRATCH_BYTES = 48_000_000
 
 
 def file_size(data: bytes | Path) -> int:
@@ -74,9 +56,13 @@ def read_file(path: Path) -> bytes:
             raise _unreadable(error) from error
 
 
-def check_dimensions(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
-        raise _too_many_pixels(f"is {width:,} x {height:,} pixels")
+def check_dimensions(width: int, height: int, decoding_bytes: int) -> None:
+    picture = f"the picture is {width:,} x {height:,} pixels"
+    if max(width, height) > MAX_SIDE:
+        raise LimitError(f"{picture}, and the limit is {MAX_SIDE:,} pixels a side")
+    if decoding_bytes > MAX_DECODING_BYTES:
+        needed, limit = decoding_bytes / 1e9, MAX_DECODING_BYTES / 1e9
+        raise LimitError(f"{picture}: decoding it takes {needed:.2f} GB, and the limit is {limit:.2f} GB")
 
 
 @contextmanager
@@ -88,27 +74,39 @@ def quiet_pillow() -> Iterator[None]:
 
 
 @contextmanager
-def opened(data: bytes | Path) -> Iterator[Image.Image]:
-    """A picture within the limits, with only its header read. Faults inside the block become our errors."""
+def opened(data: bytes | Path) -> Iterator[Iterator[Image.Image]]:
+    """The pages of a picture file, with only their headers read. Faults in the block become our errors."""
     _check_size(data)
     with open_file(data) as file, quiet_pillow():
         name = "picture"
         try:
-            name = _required_format(file.read(HEAD_BYTES))
-            image = Image.open(file, formats=[name])
-            check_dimensions(*image.size)
-            yield image
+            format = _required_format(file.read(HEAD_BYTES))
+            name = format.name
+            yield _pages(file, format, file_size(data))
         except EdgewiseError:
             raise
         except Image.DecompressionBombError as error:
-            raise _too_many_pixels("has too many pixels") from error
+            raise LimitError(f"the {name} picture has more pixels than Pillow's limit") from error
         except MemoryError as error:
             raise LimitError("there is not enough memory to decode the picture") from error
-        except UnidentifiedImageError as error:
-            raise InvalidInputError(f"the {name} file is cut off or damaged (bad header)") from error
         except Exception as error:  # each decoder has its own ways to complain
-            detail = " ".join(str(error).split())
+            detail = "bad header" if isinstance(error, SyntaxError) else " ".join(str(error).split())
             raise InvalidInputError(f"the {name} file is cut off or damaged ({detail})") from error
+
+
+def peak_bytes(image: Image.Image) -> int:
+    """An estimate of the memory that decoding a page takes, at the size that it is drafted to."""
+    return int(image.info[PEAK_BYTES]) + min(_SCRATCH_BYTES, 24 * image.width * image.height)
+
+
+def _pages(file: BinaryIO, format: Format, size: int) -> Iterator[Image.Image]:
+    """Not by `Image.open`, whose pixel limit and list of formats can only be set for the whole process."""
+    file.seek(0)
+    read = pkgutil.resolve_name(format.reader)(file)
+    for page in [read] if isinstance(read, Image.Image) else read:
+        bytes_per_pixel = format.bytes_per_pixel or _BYTES_PER_PIXEL.get(page.mode, 4)
+        page.info[PEAK_BYTES] = size + page.info.get(PEAK_BYTES, bytes_per_pixel * page.width * page.height)
+        yield page
 
 
 def _check_size(data: bytes | Path) -> None:
@@ -116,16 +114,11 @@ def _check_size(data: bytes | Path) -> None:
         raise LimitError(f"the file has {size:,} bytes, and the limit is {MAX_BYTES:,}")
 
 
-def _required_format(head: bytes) -> str:
-    if name := picture_format(head):
-        return name
-    raise InvalidInputError("not a JPEG, PNG, WebP, GIF, TIFF, BMP, AVIF, HEIC or PNM picture")
+def _required_format(head: bytes) -> Format:
+    if format := picture_format(head):
+        return format
+    raise InvalidInputError("not a JPEG, PNG, WebP, GIF, TIFF, HEIC, RAW or other picture that can be read")
 
 
 def _unreadable(error: OSError) -> InvalidInputError:
     return InvalidInputError(f"the file cannot be read: {str(error.strerror).lower()}")
-
-
-def _too_many_pixels(fact: str) -> LimitError:
-    limits = f"{MAX_PIXELS // 10**6} megapixels and {MAX_SIDE:,} pixels a side"
-    return LimitError(f"the picture {fact}, and the limits are {limits}")

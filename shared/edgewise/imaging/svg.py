@@ -1,6 +1,7 @@
 """SVG drawings. The renderer only ever sees a copy that holds plain shapes, and refers to nothing else."""
 
 import re
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ MAX_SVG_BYTES = 2_000_000
 MAX_ELEMENTS = 5_000
 MAX_DEPTH = 32
 MAX_RENDER_SECONDS = 5.0
+"""Of processor time, so a busy machine refuses no more than an idle one."""
 
 SHAPES = {"path", "line", "polyline", "polygon", "rect", "circle", "ellipse"}
 _GROUPS = {"svg", "g", "a", "switch", "symbol", "use"}
@@ -21,15 +23,16 @@ _COSTLY_PROPERTIES = re.compile(r"stroke-dasharray|mix-blend-mode|isolation|filt
 _GROUP_OPACITY = re.compile(r"(?<![-\w])opacity")
 _INVISIBLE = re.compile(r"(?<![-\w])(display\s*:\s*none|opacity\s*:\s*0(\.0*)?)\s*(;|$)")
 _RENDERER = """
-import sys, resvg_py
+import signal, sys, resvg_py
 side, text = int(sys.argv[1]), sys.stdin.read()
+signal.setitimer(signal.ITIMER_PROF, float(sys.argv[2]))
 sys.stdout.buffer.write(resvg_py.svg_to_bytes(text, width=side, height=side, dpi=96, skip_system_fonts=True))
 """
 
 
 def is_svg(data: bytes) -> bool:
     """Whether the file starts as XML does. No raster format that we read starts that way."""
-    return bool(re.match(rb"(\xef\xbb\xbf)?\s*<|\xff\xfe<\0|\xfe\xff\0<", data))
+    return bool(re.match(rb"(\xef\xbb\xbf)?\s*<|(\xff\xfe|\xfe\xff)[\s\0]*<", data))
 
 
 def parse_svg(data: bytes) -> Element:
@@ -56,13 +59,10 @@ def render_svg(data: bytes, side: int) -> bytes:
     root = parse_svg(data)
     root.set("xmlns", "http://www.w3.org/2000/svg")
     # A small file can take minutes to paint, and only a process can be stopped halfway.
-    command = [sys.executable, "-P", "-c", _RENDERER, str(side)]
-    try:
-        done = subprocess.run(
-            command, input=ElementTree.tostring(root), capture_output=True, timeout=MAX_RENDER_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise LimitError(f"the SVG takes more than {MAX_RENDER_SECONDS:g} s to draw: simplify it") from None
+    command = [sys.executable, "-P", "-c", _RENDERER, str(side), str(MAX_RENDER_SECONDS)]
+    done = subprocess.run(command, input=ElementTree.tostring(root), capture_output=True)
+    if done.returncode == -signal.SIGPROF:
+        raise LimitError(f"the SVG takes more than {MAX_RENDER_SECONDS:g} s to draw: simplify it")
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("ValueError: ")
         raise InvalidInputError(f"the SVG cannot be drawn: {cause}")

@@ -1,23 +1,27 @@
 """Whether a file is all there, judged by its structure alone: no decoder runs."""
 
 import io
+import struct
 from enum import Enum, auto
+from itertools import islice
 from typing import BinaryIO
 
-from PIL import Image, ImageFile, TiffImagePlugin
-from PIL.ExifTags import Base
+import tifffile
+from PIL import PpmImagePlugin
 
-from edgewise.imaging.opening import HEAD_BYTES, picture_format, quiet_pillow
+from edgewise.imaging.formats import HEAD_BYTES, picture_format
 
 _CHUNK_BYTES = 1 << 16
 _TAIL_BYTES = 512
 _MOST_PARTS = 100_000
-_TIFF_PARTS = (Base.StripOffsets, Base.StripByteCounts), (Base.TileOffsets, Base.TileByteCounts)
+_NO_STATED_END = "RAW", "JPEG XL", "JPEG XR", "JPEG 2000", "PSD", "EXR", "Radiance", "QOI", "ICO", "TGA"
 
 
 class Ending(Enum):
     REACHED = auto()
     MISSING = auto()
+    ASK_DECODER = auto()
+    """Only decoding tells whether enough of the picture is there."""
     UNKNOWN = auto()
     """The format does not say where it ends, or the file ends in zeros, as a preallocated copy does."""
 
@@ -25,11 +29,16 @@ class Ending(Enum):
 def ending_of(file: BinaryIO, *, is_video: bool) -> Ending:
     size = file.seek(0, io.SEEK_END)
     head, tail = _read(file, 0, HEAD_BYTES), _read(file, max(0, size - _TAIL_BYTES), _TAIL_BYTES)
-    name = picture_format(head)
+    known = picture_format(head)
+    name = known.name if known else None
     if not any(head) or (size < HEAD_BYTES and not name):
         return Ending.MISSING
     if name == "JPEG" and not is_video:
         whole = _holds(file, b"\xff\xd9", _jpeg_scan_start(file), size)
+        if not whole and any(tail):
+            return Ending.ASK_DECODER
+    elif name in _NO_STATED_END:
+        return Ending.ASK_DECODER if any(tail) else Ending.UNKNOWN
     elif name == "PNG":
         whole = _holds(file, b"IEND\xaeB`\x82", 0, size)
     elif name == "GIF":
@@ -54,8 +63,8 @@ def _stated_size(file: BinaryIO, head: bytes, name: str | None, size: int) -> in
         return int.from_bytes(head[2:6], "little")
     if name in ("TIFF", "PPM"):
         try:
-            with quiet_pillow():
-                return _raster_end(Image.open(file, formats=[name]))
+            file.seek(0)
+            return _tiff_end(file) if name == "TIFF" else _pnm_end(file)
         except Exception:  # the header itself has not arrived
             return size + 1
     return None
@@ -100,11 +109,24 @@ def _matroska_end(file: BinaryIO) -> int | None:
     return position
 
 
-def _raster_end(image: ImageFile.ImageFile) -> int:
-    if isinstance(image, TiffImagePlugin.TiffImageFile):
-        tags = image.tag_v2
-        parts = (zip(tags.get(starts, ()), tags.get(sizes, ()), strict=True) for starts, sizes in _TIFF_PARTS)
-        return int(max(start + length for part in parts for start, length in part))
+def _tiff_end(file: BinaryIO) -> int:
+    """The end of the last page's pixels, or of a RAW file's sensor data, or the start of a missing page."""
+    tiff = tifffile.TiffFile(file, name="picture")
+    pages = [page.aspage() for page in islice(tiff.pages, _MOST_PARTS)]
+    pages += [inner.aspage() for page in pages for inner in page.pages or ()]
+    ends = [
+        start + size
+        for page in pages
+        for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)
+    ]
+    link = _read(file, tiff.pages.next_page_offset or 0, tiff.tiff.offsetsize)
+    return max(
+        *ends, *struct.unpack(tiff.tiff.offsetformat, link), *(max(page.subifds or [0]) for page in pages)
+    )
+
+
+def _pnm_end(file: BinaryIO) -> int:
+    image = PpmImagePlugin.PpmImageFile(file)
     bits = {"1": 1, "L": 8, "I": 16}.get(image.mode, 24)
     return image.tile[0].offset + image.width * image.height * bits // 8
 

@@ -11,7 +11,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from edgewise.sources.kinds import PICTURE, SIDECAR, UNREADABLE, VIDEO, kind_of
+from edgewise.sources.kinds import OTHER, PICTURE, RAW, SIDECAR, UNREADABLE, VIDEO, has_jpeg_beside, kind_of
 
 INDEX_MARKER = "edgewise-index.json"
 _SYSTEM_FOLDERS = {
@@ -56,7 +56,7 @@ class Scan:
     """The pictures and videos in `paths`, each once and in a repeatable order, found while you iterate.
 
     A path that is not a folder is always yielded, even a missing one, so that it fails with its own reason.
-    Afterwards `passed_over` counts what could not be used, by kinds such as "RAW files".
+    Afterwards `passed_over` counts what could not be used, by kinds such as "other files".
     """
 
     def __init__(self, paths: Iterable[AnyPath], exclude: Iterable[AnyPath] = ()) -> None:
@@ -82,8 +82,10 @@ class Scan:
         except OSError:
             self.passed_over[UNREADABLE] += 1
             return None
-        kind = kind_of(path) if stat.S_ISREG(status.st_mode) else "other files"
-        if kind in (PICTURE, VIDEO):
+        kind = kind_of(path) if stat.S_ISREG(status.st_mode) else OTHER
+        if kind == RAW and has_jpeg_beside(path, os.path.isfile):
+            kind = "RAW files with a JPEG beside them"
+        if kind in (PICTURE, RAW, VIDEO):
             return FoundFile(path, status.st_size, status.st_mtime_ns, kind == VIDEO)
         if kind != SIDECAR:
             self.passed_over[kind] += 1

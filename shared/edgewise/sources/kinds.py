@@ -1,22 +1,23 @@
 """Telling pictures and videos from the other files in a folder."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
-from edgewise.imaging.opening import picture_format
+from edgewise.imaging.formats import picture_format
 
-PICTURE, VIDEO, SIDECAR = "pictures", "videos", "sidecars"
-UNREADABLE = "unreadable files"
+PICTURE, VIDEO, RAW, SIDECAR = "pictures", "videos", "RAW files", "sidecars"
+UNREADABLE, OTHER = "unreadable files", "other files"
 
 _SUFFIXES = {
-    PICTURE: "apng avif avifs bmp gif heic heif hif jfif jpe jpeg jpg mpo pbm pgm png pnm ppm tif tiff webp",
+    PICTURE: "apng avif avifs bmp exr gif heic heif hif ico j2c j2k jfif jp2 jpe jpeg jpf jpg jpx jxl jxr mpo"
+    " pbm pgm png pnm ppm psd qoi tga tif tiff wdp webp",
     VIDEO: "264 265 3g2 3gp 3gpp asf avc avi dav divx dv f4v flv h264 h265 hevc ifv ivf m1v m2p m2t m2ts"
     " m2v m4v mjpeg mjpg mkv mov mp4 mpe mpeg mpg mpv mxf mxg ogv qt rm rmvb tod vob vro webm wmv wtv y4m",
     SIDECAR: "aae db dop ini json lrv on1 pp3 srt thm xml xmp",
-    # Most RAW files begin like a TIFF, so only the name tells them apart.
-    "RAW files": "3fr arw cr2 cr3 crw dcr dng erf fff gpr iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2"
-    " rwl sr2 srf srw x3f",
-    "pictures in other formats": "eps exr hdr ico j2k jp2 jxl psd svg tga xcf",
+    RAW: "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw"
+    " x3f",
+    "pictures in other formats": "ai eps gpr psb svg xcf",
     "unfinished downloads": "crdownload download filepart opdownload part partial tmp",
 }
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
@@ -31,21 +32,37 @@ _VIDEO_START = re.compile(
     | DHAV | DAHUA | IMKH | HXV[ST]             # recorders' own""",
     re.DOTALL | re.VERBOSE,
 )
-_SNIFFED_BYTES = 1024  # five packets of a transport stream, which has no header and may start anywhere
+_DEVELOPED_SUFFIXES = "jpg", "jpeg", "heic", "heif", "hif"
+SNIFFED_BYTES = 1024  # five packets of a transport stream, which has no header and may start anywhere
 
 
 def kind_of(path: str) -> str:
     """`PICTURE`, `VIDEO`, or what else the file is: by its suffix if that is known, or else by its start."""
-    return _KINDS.get(path.rpartition(".")[2].lower()) or _sniffed(Path(path))
-
-
-def _sniffed(path: Path) -> str:
+    if kind := kind_by_name(path):
+        return kind
     try:
-        with path.open("rb", buffering=0) as file:
-            head = file.read(_SNIFFED_BYTES)
+        with Path(path).open("rb", buffering=0) as file:
+            return kind_by_start(file.read(SNIFFED_BYTES))
     except OSError:
         return UNREADABLE
+
+
+def kind_by_name(name: str) -> str | None:
+    _, dot, suffix = name.rpartition(".")
+    return _KINDS.get(suffix.lower()) if dot else None
+
+
+def kind_by_start(head: bytes) -> str:
+    """`PICTURE`, `VIDEO` or `OTHER`, from a file's first `SNIFFED_BYTES`."""
     if picture_format(head):
         return PICTURE
     # A text may have a G in all the right places, but it has no zeros.
-    return VIDEO if b"\0" in head and _VIDEO_START.match(head) else "other files"
+    return VIDEO if b"\0" in head and _VIDEO_START.match(head) else OTHER
+
+
+def has_jpeg_beside(raw_name: str, exists: Callable[[str], bool]) -> bool:
+    """Whether the camera also saved this RAW file's picture as a JPEG or a HEIC, which then stands for it."""
+    stem = raw_name.rpartition(".")[0]
+    return any(
+        exists(f"{stem}.{case(suffix)}") for suffix in _DEVELOPED_SUFFIXES for case in (str.upper, str)
+    )

@@ -5,18 +5,21 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
+from bs4.dammit import UnicodeDammit
+
 from edgewise.errors import InvalidInputError
 from edgewise.sources.folders import absolute
 
 Row = tuple[int, dict[str, str]]
 
+_ENCODINGS = "utf-8", "windows-1252"  # in order, for a file with no byte order mark
+
 
 def read_rows(file: Path, *columns: str) -> list[Row]:
     """Each row's line number, and its cells by column. The header must name all of `columns`."""
     try:
-        return list(_rows(file.read_text(encoding="utf-8-sig"), file, columns))
-    except UnicodeDecodeError:
-        raise InvalidInputError(f"{file} is not UTF-8 text: save it as CSV UTF-8") from None
+        text = UnicodeDammit(file.read_bytes(), user_encodings=_ENCODINGS).unicode_markup
+        return list(_rows(text or "", file, columns))
     except (OSError, csv.Error) as error:
         raise InvalidInputError(f"cannot read {file}: {getattr(error, 'strerror', error)}") from None
 
@@ -32,7 +35,7 @@ def named_file(table: Path, line: int, name: str) -> str:
 def _rows(text: str, file: Path, columns: tuple[str, ...]) -> Iterator[Row]:
     """The rows below the header, whatever stands above it and whichever separator a spreadsheet chose."""
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
         for cells in reader:
             header = [cell.strip().lower() for cell in cells]
             if set(columns) <= set(header):

@@ -5,21 +5,28 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import watchfiles
 
+from edgewise.errors import EdgewiseError, LimitError
+from edgewise.imaging.decode import decode
+from edgewise.runtime.workers import Workers
 from edgewise.sources.endings import Ending, ending_of
 from edgewise.sources.folders import AnyPath, FoundFile, Scan, absolute, is_hidden
+from edgewise.sources.kinds import RAW, kind_by_name
 
 log = logging.getLogger(__name__)
 
 _BATCH_FILES = 256
 _TICK_MS = 100
 _RETRY_SECONDS = 1.0
+_TRIAL_SIDE = 64
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,8 @@ class Patience:
     """How many seconds a file must stay unchanged before it is handed on."""
 
     whole: float = 0.3
+    doubtful: float = 3
+    """It may be whole, and is taken if it decodes; or it is a RAW file, whose JPEG may be on its way."""
     unknown: float = 30
     """Nothing in the file says whether it is whole."""
     cut_off: float = 3600
@@ -49,9 +58,9 @@ def watch(
     arrivals = _Arrivals(root, list(exclude), patience)
     for paths in _changes(root, stop, patience.rescan):
         arrivals.notice(paths)
-        settled = arrivals.settled()
-        while not stop.is_set() and (batch := list(islice(settled, _BATCH_FILES))):
-            yield batch
+        with closing(arrivals.settled()) as settled:
+            while not stop.is_set() and (batch := list(islice(settled, _BATCH_FILES))):
+                yield batch
 
 
 def _changes(root: str, stop: threading.Event, rescan: float) -> Iterator[set[str]]:
@@ -103,6 +112,7 @@ class _Waiting:
     file: FoundFile
     since: float
     wait: float | None = None
+    must_decode: bool = False
 
 
 class _Arrivals:
@@ -124,12 +134,20 @@ class _Arrivals:
             if self._handed_on.get(file.path) != file and file.path not in self._waiting:
                 self._waiting[file.path] = _Waiting(file, time.monotonic())
 
-    def settled(self) -> Iterator[FoundFile]:
+    def settled(self) -> Generator[FoundFile]:
+        with closing(Workers(1)) as decoder:  # its process starts only if it is asked
+            yield from self._settled(decoder)
+
+    def _settled(self, decoder: Workers) -> Iterator[FoundFile]:
         for path, waiting in list(self._waiting.items()):
             if time.monotonic() - waiting.since < self._patience.whole:
                 continue
             if waiting.wait is None:
-                waiting.wait = self._wait_for(waiting.file)
+                waiting.wait, waiting.must_decode = self._wait_for(waiting.file)
+            if waiting.must_decode and time.monotonic() - waiting.since >= waiting.wait:
+                waiting.must_decode = False
+                if _is_cut_off(waiting.file, decoder):
+                    waiting.wait = self._patience.cut_off
             # Looked at after its ending, so that a write in between is not missed.
             file = self._rules.examine(path)
             if file is None:
@@ -155,20 +173,37 @@ class _Arrivals:
         # Links to folders are left to the next full scan, which knows loops and doubles.
         return Scan([path], self._exclude) if _is_real_folder(place) else []
 
-    def _wait_for(self, file: FoundFile) -> float:
-        path = Path(file.path)
+    def _wait_for(self, file: FoundFile) -> tuple[float, bool]:
+        """How long the file must stay as it is, and whether it must then decode."""
+        path, patience = Path(file.path), self._patience
         try:
             # Not mtime, which a copy may set to the original's.
-            if time.time() - path.stat().st_ctime > self._patience.cut_off:
-                return 0
+            if time.time() - path.stat().st_ctime > patience.cut_off:
+                return 0, False
             with path.open("rb") as stream:
                 ending = ending_of(stream, is_video=file.is_video)
         except OSError:
             ending = Ending.UNKNOWN
         if ending is Ending.MISSING:
             log.info("waiting for the rest of %r", file.path)
-            return self._patience.cut_off
-        return 0 if ending is Ending.REACHED else self._patience.unknown
+        waits = {
+            Ending.REACHED: patience.doubtful if kind_by_name(file.path) == RAW else 0,
+            Ending.ASK_DECODER: patience.doubtful,
+            Ending.UNKNOWN: patience.unknown,
+            Ending.MISSING: patience.cut_off,
+        }
+        return waits[ending], ending is Ending.ASK_DECODER
+
+
+def _is_cut_off(file: FoundFile, decoder: Workers) -> bool:
+    try:
+        decoder.submit(partial(decode, Path(file.path), _TRIAL_SIDE)).result()
+    except LimitError:  # waiting will not make it smaller
+        return False
+    except EdgewiseError:
+        log.info("waiting for the rest of %r", file.path)
+        return True
+    return False
 
 
 def _is_real_folder(path: Path) -> bool:
