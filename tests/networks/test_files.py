@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,10 +11,15 @@ import pytest
 
 from edgewise.errors import RecipeError
 from edgewise.networks import fetch_network
-from edgewise.networks.dinov2 import DINOV2_SMALL
-from edgewise.networks.files import graph_file, weights_file
+from edgewise.networks.dinov2 import DINOV2_SMALL, GRAPH
+from edgewise.networks.files import built_file, source_file
 from edgewise.samples import PHOTOS
 from tests.network import require_weights
+
+
+@pytest.fixture(scope="module")
+def weights():
+    return require_weights()
 
 
 @pytest.fixture
@@ -23,9 +29,9 @@ def cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def models(tmp_path):
+def models(tmp_path, weights):
     (tmp_path / "models").mkdir()
-    (tmp_path / "models" / "model.safetensors").symlink_to(require_weights())
+    (tmp_path / "models" / "model.safetensors").symlink_to(weights)
     return tmp_path / "models"
 
 
@@ -53,10 +59,11 @@ def test_offline_a_new_index_says_what_to_do_and_stays_free_to_be_classic(offlin
 
 
 def test_a_folder_stands_in_for_the_hub_and_then_the_cache_is_enough(offline, models, cache):
-    graph = Path(offline("-m", "edgewise.networks", models).stdout.strip())
+    graph = Path(offline("-m", "edgewise.networks", "--profile=deep", models).stdout.strip())
     assert graph.parent == cache
     graph.with_suffix(".lock").unlink(missing_ok=True)
-    assert offline("-m", "edgewise.networks").stdout.strip() == str(graph)
+    shutil.rmtree(cache / "downloads")
+    assert offline("-m", "edgewise.networks", "--profile=deep").stdout.strip() == str(graph)
     assert list(cache.iterdir()) == [graph]
 
 
@@ -70,20 +77,20 @@ def test_other_weights_are_refused(tmp_path, cache):
 
 def test_the_right_weights_are_found_beside_others(tmp_path, models):
     (tmp_path / "model.safetensors").write_bytes(b"another network")
-    assert weights_file(DINOV2_SMALL, (tmp_path, models)).parent == models
+    assert source_file(DINOV2_SMALL, folders=(tmp_path, models)).parent == models
 
 
 def test_callers_that_start_together_build_once(models, cache):
     builds = []
 
-    def build(weights):
-        builds.append(len(weights))
+    def write(weights, path):
+        builds.append(weights)
         time.sleep(0.2)
-        return b"graph"
+        path.write_bytes(b"graph")
 
-    source = DINOV2_SMALL._replace(build=build)
+    graph = GRAPH._replace(write=write)
     with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(lambda _: graph_file(source, [models]).read_bytes(), range(4))) == {b"graph"}
+        assert set(pool.map(lambda _: built_file(graph, [models]).read_bytes(), range(4))) == {b"graph"}
     assert len(builds) == 1
 
 

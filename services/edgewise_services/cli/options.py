@@ -1,5 +1,6 @@
 """The options that commands share, and the index that they name."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -51,7 +52,10 @@ def load_settings(config: Path | None, **flags: Any) -> "Settings":
         if flags.get("server"):
             raise typer.BadParameter("give --data or --server, not both")
         flags["server"] = ""  # the flag outranks a server in the environment
-    return Settings.load(config, **flags)
+    settings = Settings.load(config, **flags)
+    if settings.providers:  # networks are loaded by whichever process needs them, so all inherit it
+        os.environ["EDGEWISE_PROVIDERS"] = ",".join(settings.providers)
+    return settings
 
 
 def open_index(settings: "Settings", create: bool = False) -> "Index":

@@ -141,6 +141,7 @@ class Settings(BaseSettings):
     parameters: dict[str, Any] = {}
     models: UserPath | None = None
     workers: PositiveInt | None = None
+    providers: Names = ()
 
     # Serving
     host: str = "127.0.0.1"

@@ -1,13 +1,14 @@
 """DINOv2-small, with a class token of its own for each box."""
 
 import math
-from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from edgewise.networks.interface import Source, Tokens
+from edgewise.networks.runner import Runner
+from edgewise.networks.sources import WEIGHTS, Built, Published, Source
 from edgewise.vision.arrays import Array, checked_rgb
 from edgewise.vision.regions.pooling import box_coverage
 
@@ -22,31 +23,41 @@ _DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 _UNSEEN = -1e4
 
 
-def _build(weights: Mapping[str, Array]) -> bytes:
+def _write_graph(weights: Path, path: Path) -> None:
+    from safetensors.numpy import load_file
+
     from edgewise.networks.dinov2_graph import build_graph  # only the first run pays for loading onnx
 
-    return build_graph(weights)
+    path.write_bytes(build_graph(load_file(weights)))
 
 
+SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 DINOV2_SMALL = Source(
     name="facebook/dinov2-small",
     revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
-    sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
-    build=_build,
-    graph_version=1,
+    files={WEIGHTS: Published(SHA256, 88_249_960)},
+    alternative="--profile classic, which needs no download",
 )
+GRAPH = Built(DINOV2_SMALL, "1.onnx", _write_graph)
+
+
+class Tokens(NamedTuple):
+    """The result of one pass, in float32."""
+
+    #: The embedding of the whole picture.
+    whole: Array
+    #: An embedding for each box, comparable with that of a picture which shows nothing else.
+    boxes: Array
+    #: rows x columns x size: the features of a grid of patches that covers the picture.
+    patches: Array
 
 
 class Dinov2:
     def __init__(self, graph: Path) -> None:
-        import onnxruntime  # the classic profile never loads it
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._run = Runner(graph)
 
     def __call__(self, rgb: Array, boxes: Array | None = None) -> Tokens:
+        """One pass on the calling thread. `boxes` are N x 4: x, y, width and height, as fractions."""
         boxes = np.zeros((0, 4)) if boxes is None else boxes
         rows, columns = _grid(*checked_rgb(rgb).shape[:2])
         inputs = {
@@ -56,7 +67,7 @@ class Dinov2:
             "copies": np.zeros((1, 1 + len(boxes), 1), np.float32),
             "attention": _attention(box_coverage(boxes, rows, columns))[None, None],
         }
-        whole, parts, patches = np.split(self._session.run(None, inputs)[0][0], [1, 1 + len(boxes)])
+        whole, parts, patches = np.split(self._run(**inputs)[0][0], [1, 1 + len(boxes)])
         return Tokens(whole[0], parts, patches.reshape(rows, columns, SIZE))
 
 

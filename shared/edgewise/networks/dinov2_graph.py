@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from edgewise.networks.graph import FUSED, Graph
+from edgewise.networks.graph import FUSED, Graph, under
 from edgewise.vision.arrays import Array
 
 _BLOCKS = 12
@@ -21,9 +21,9 @@ def build_graph(weights: Mapping[str, Array], float_blocks: int = _FLOAT_BLOCKS)
     positions), `copies` (a zero for each class token) and `attention` (added to the logits).
     """
     graph = Graph()
-    x = _embed(graph, _under(weights, "embeddings."))
+    x = _embed(graph, under(weights, "embeddings."))
     for number in range(_BLOCKS):
-        x = _block(graph, x, _under(weights, f"encoder.layer.{number}."), number >= float_blocks)
+        x = _block(graph, x, under(weights, f"encoder.layer.{number}."), number >= float_blocks)
     inputs: dict[str, list[int | str]] = {
         "patches": [1, "patches", "pixels"],
         "down": ["rows", "trained"],
@@ -31,7 +31,7 @@ def build_graph(weights: Mapping[str, Array], float_blocks: int = _FLOAT_BLOCKS)
         "copies": [1, "copies", 1],
         "attention": [1, 1, "tokens", "tokens"],
     }
-    return graph.to_bytes(inputs, _normalised(graph, x, _under(weights, "layernorm.")))
+    return graph.to_bytes(inputs, _normalised(graph, x, under(weights, "layernorm.")))
 
 
 def _embed(graph: Graph, weights: Mapping[str, Array]) -> str:
@@ -58,18 +58,14 @@ def _block(graph: Graph, x: str, weights: Mapping[str, Array], quantized: bool) 
         return graph.linear(x, weight * gain[:, None], bias * gain, quantized)
 
     roles = (f"attention.attention.{role}" for role in ("query", "key", "value"))
-    together = linear(_normalised(graph, x, _under(weights, "norm1.")), *roles)
+    together = linear(_normalised(graph, x, under(weights, "norm1.")), *roles)
     apart = graph.node_with_outputs(3, "Split", together, axis=2, num_outputs=3)
     attended = graph.node("MultiHeadAttention", *apart, "", "", "attention", num_heads=_HEADS, domain=FUSED)
     x = graph.node("Add", x, linear(attended, "attention.output.dense", scale="layer_scale1"))
 
-    hidden = graph.node("Gelu", linear(_normalised(graph, x, _under(weights, "norm2.")), "mlp.fc1"))
+    hidden = graph.node("Gelu", linear(_normalised(graph, x, under(weights, "norm2.")), "mlp.fc1"))
     return graph.node("Add", x, linear(hidden, "mlp.fc2", scale="layer_scale2"))
 
 
 def _normalised(graph: Graph, x: str, weights: Mapping[str, Array]) -> str:
     return graph.node("LayerNormalization", x, weights["weight"], weights["bias"], epsilon=1e-6)
-
-
-def _under(weights: Mapping[str, Array], prefix: str) -> dict[str, Array]:
-    return {name.removeprefix(prefix): array for name, array in weights.items() if name.startswith(prefix)}

@@ -12,8 +12,7 @@ from edgewise.analysis.features.proposals import object_boxes
 from edgewise.analysis.features.regions import region_labels
 from edgewise.analysis.recipe import Recipe
 from edgewise.networks import fetch_network, load_network
-from edgewise.networks.dinov2 import DINOV2_SMALL, SIZE
-from edgewise.networks.interface import Network, Tokens
+from edgewise.networks.dinov2 import DINOV2_SMALL, SHA256, SIZE, Dinov2, Tokens
 from edgewise.v1.features_pb2 import Features
 from edgewise.vision.arrays import Array
 from edgewise.vision.regions.pooling import cluster_centres, pool_regions
@@ -43,7 +42,7 @@ class Scene(NamedTuple):
     regions: Array
 
 
-def _network(recipe: Recipe) -> Network:
+def _network(recipe: Recipe) -> Dinov2:
     parameters = recipe.parameters
     return load_network(parameters["network.name"], parameters["network.sha256"], recipe.model_folders)
 
@@ -135,7 +134,7 @@ FAMILY = Family(
     "network",
     version=1,
     needs=(proposals.FAMILY, regions.FAMILY),
-    parameters={"network.name": DINOV2_SMALL.name, "network.sha256": DINOV2_SMALL.sha256},
+    parameters={"network.name": DINOV2_SMALL.name, "network.sha256": SHA256},
     models=("network",),
     spaces=(EMBEDDING, BOX_CENTROIDS),
     record=(scene, box_codes, deep_region_codes),

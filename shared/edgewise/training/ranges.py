@@ -1,0 +1,45 @@
+"""What SigLIP 2's int8 graphs know of the values inside the float ones: each channel's mean and peak."""
+
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from edgewise.networks.files import built_file, source_file
+from edgewise.networks.runner import Runner
+from edgewise.networks.siglip2 import SIGLIP2_BASE, image, text
+from edgewise.networks.siglip2.image_graph import build_image_graph
+from edgewise.networks.siglip2.text_graph import build_text_graph
+from edgewise.networks.siglip2.weights import tower_weights
+from edgewise.vision.arrays import Array
+
+
+def train_ranges(pictures: Iterable[Array], phrases: Iterable[str], folder: Path) -> None:
+    """Write image_ranges.npz and text_ranges.npz. A few dozen pictures and phrases are enough."""
+    weights = source_file(SIGLIP2_BASE)
+    with tempfile.TemporaryDirectory() as scratch:
+        graph = Path(scratch, "float.onnx")
+        graph.write_bytes(build_image_graph(tower_weights(weights, "vision_model."), {}, tapped=True))
+        image_tower = image.ImageTower(graph, *map(built_file, image.FILES[1:]))
+        _save_ranges(graph, map(image_tower.inputs, pictures), folder / "image_ranges.npz")
+
+        graph.write_bytes(build_text_graph(tower_weights(weights, "text_model."), {}, tapped=True))
+        text_tower = text.TextTower(graph, *map(built_file, text.FILES[1:]))
+        _save_ranges(graph, map(text_tower.inputs, phrases), folder / "text_ranges.npz")
+
+
+def _save_ranges(graph: Path, inputs: Iterable[Mapping[str, Array]], out: Path) -> None:
+    run, names = Runner(graph), [output.name for output in onnx.load(graph).graph.output]
+    summaries = [
+        [np.vstack([tap.mean(axis=1), tap.min(axis=1), tap.max(axis=1)]) for tap in run(**each)[1:]]
+        for each in inputs
+    ]
+    ranges = {}
+    for name, each in zip(names[1:], zip(*summaries, strict=True), strict=True):
+        means, lows, highs = np.swapaxes(each, 0, 1)
+        mean = means.mean(axis=0)
+        peak = np.maximum(highs - mean, mean - lows).mean(axis=0)
+        ranges[name] = np.array([mean, np.maximum(peak, 1e-3)], np.float16)
+    np.savez_compressed(out, allow_pickle=False, **ranges)
