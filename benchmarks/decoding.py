@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import cv2
+import imagecodecs
 import numpy as np
 from PIL import Image
 
@@ -15,6 +16,7 @@ from edgewise.imaging.decode import decode, decoded_bytes
 from edgewise.sources.folders import Scan
 from edgewise.sources.gate import Gate
 from edgewise.sources.video import sample_video
+from tests.devices import dng, tiff
 from tests.footage import backdrop, with_clock, with_object
 from tests.pictures import encoded
 
@@ -62,24 +64,37 @@ def memory():
     """Peak memory against its estimate. Encoding the large files takes a minute or two."""
     huge, large = (16_320, 12_240), (6000, 4000)
     fastest_heic = {"tile_size": 512, "quality": 30, "enc_params": {"preset": "ultrafast"}}
-    cases = [
-        ("JPEG", "RGB", huge, {}),
-        ("JPEG", "RGB", huge, {"progressive": True}),
-        ("PNG", "RGBA", huge, {"compress_level": 1}),
-        ("HEIF", "RGB", huge, fastest_heic),
-        ("HEIF", "RGBA", large, fastest_heic),
-        ("WEBP", "RGBA", large, {"method": 0}),
-        ("AVIF", "RGBA", large, {"speed": 10}),
-        ("TIFF", "RGB", large, {"compression": "tiff_lzw", "strip_size": 1 << 30, "tiffinfo": {274: 6}}),
-    ]
+    one_strip = {"compression": "tiff_lzw", "strip_size": 1 << 30, "tiffinfo": {274: 6}}
+
+    def by_pillow(format, **options):
+        return lambda picture: encoded(picture, format, **options)
+
+    def from_array(write, dtype=np.uint8, **options):
+        return lambda picture: write(np.asarray(picture, dtype), **options)
+
+    cases = {
+        "JPEG": ("RGB", huge, by_pillow("JPEG")),
+        "progressive JPEG": ("RGB", huge, by_pillow("JPEG", progressive=True)),
+        "PNG with alpha": ("RGBA", huge, by_pillow("PNG", compress_level=1)),
+        "HEIC": ("RGB", huge, by_pillow("HEIF", **fastest_heic)),
+        "black-and-white TIFF": ("1", huge, by_pillow("TIFF", compression="packbits")),
+        "HEIC with alpha": ("RGBA", large, by_pillow("HEIF", **fastest_heic)),
+        "WebP with alpha": ("RGBA", large, by_pillow("WEBP", method=0)),
+        "AVIF with alpha": ("RGBA", large, by_pillow("AVIF", speed=10)),
+        "TIFF, turned, in one strip": ("RGB", large, by_pillow("TIFF", **one_strip)),
+        "float TIFF": ("RGB", large, from_array(tiff, np.float32, compression="packbits")),
+        "16-bit PNG": ("RGBA", large, from_array(imagecodecs.png_encode, np.uint16, level=1)),
+        "JPEG XL": ("RGB", large, from_array(imagecodecs.jpegxl_encode, distance=1, effort=3)),
+        "JPEG 2000": ("RGBA", large, by_pillow("JPEG2000")),
+        "RAW, developed": ("RGB", large, from_array(dng, preview=backdrop(96, 64))),
+    }
     rows = []
-    for format, mode, size, options in cases:
+    for name, (mode, size, write) in cases.items():
         with tempfile.NamedTemporaryFile() as file:
             picture = Image.fromarray(backdrop()).convert(mode).resize(size, Image.Resampling.NEAREST)
-            Path(file.name).write_bytes(encoded(picture, format, **options))
+            Path(file.name).write_bytes(write(picture))
             output = subprocess.check_output([sys.executable, "-c", PEAK_SCRIPT, file.name])
             peak, seconds = map(float, output.split())
-            name = f"{'progressive ' * ('progressive' in options)}{format}, {mode}"
             sizes = size[0] * size[1], peak, decoded_bytes(Path(file.name))
             rows.append([name, *(round(value / 1e6) for value in sizes), seconds])
     print_table("Large pictures", ["", "megapixels", "peak MB", "estimated MB", "seconds"], rows)

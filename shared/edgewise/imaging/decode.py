@@ -23,6 +23,7 @@ from edgewise.vision.arrays import Array
 
 # A draft may come out twice as wide as asked, at four bytes a pixel.
 _MOST_DRAFTED_PIXELS = MAX_DECODING_BYTES // 20
+_STRIP_BYTES = 1 << 16
 
 
 class Decoded(NamedTuple):
@@ -125,7 +126,7 @@ def _decode_page(image: Image.Image, side: int, keep_alpha: bool, box: Sequence[
     right = min(image.width, math.ceil((x + w) * scale))
     bottom = min(image.height, math.ceil((y + h) * scale))
     small = _reduced(_shallow(image), (left, min(top, bottom - 1), right, bottom), side)
-    pixels = _finished(np.asarray(small), small.mode, side, keep_alpha, image.info)
+    pixels = _finished(_as_array(small), small.mode, side, keep_alpha, image.info)
     return Decoded(np.require(orientation.upright(pixels), requirements=["C", "W"]), width, height, captured)
 
 
@@ -170,6 +171,17 @@ def _plain(image: Image.Image) -> Image.Image:
         "RGBA" if image.has_transparency_data else {"1": "L", "L": "L", "CMYK": "CMYK"}.get(image.mode, "RGB")
     )
     return image if image.mode == mode else image.convert(mode)
+
+
+def _as_array(image: Image.Image) -> Array:
+    """A strip at a time, which stays in the cache: `np.array` would copy the whole picture three times."""
+    channels = len(image.getbands())
+    pixels = np.empty((image.height, image.width, channels), np.uint8)
+    rows = max(1, _STRIP_BYTES // (image.width * channels))
+    for y in range(0, image.height, rows):
+        strip = image.crop((0, y, image.width, min(y + rows, image.height)))
+        pixels[y : y + rows].reshape(-1)[:] = np.frombuffer(strip.tobytes(), np.uint8)
+    return pixels[..., 0] if channels == 1 else pixels
 
 
 def _finished(pixels: Array, mode: str, side: int, keep_alpha: bool, info: Mapping[Any, Any]) -> Array:

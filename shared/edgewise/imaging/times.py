@@ -20,6 +20,8 @@ _ZONE = re.compile(r"\s*(?:(?:UTC|GMT)?([-+]\d\d:?\d\d)|Z|UTC|GMT)", re.ASCII)
 
 def parse_time(text: object, offset: object = None) -> datetime | None:
     """The time in `text`: aware if that or `offset` states a zone. None unless it names a plausible day."""
+    if not text:
+        return None
     text = _with_year_first(_as_text(text))
     with suppress(ValueError, OverflowError):
         if spelled := _YEAR_FIRST.match(text):
