@@ -9,6 +9,7 @@ import tempfile
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from filelock import FileLock
 
@@ -22,6 +23,20 @@ _JAVA_OPTIONS = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX
 _STARTED = "Kafka Server started"
 
 
+class Seat(NamedTuple):
+    """A node's place in a cluster whose nodes are all both broker and controller."""
+
+    cluster_id: str
+    node_id: int
+    controller_ports: Mapping[int, int]
+
+    @classmethod
+    def in_new_cluster(cls, size: int) -> list[Self]:
+        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        ports = {node_id: free_port() for node_id in range(1, size + 1)}
+        return [cls(cluster_id, node_id, ports) for node_id in ports]
+
+
 class Broker(Process):
     """`listeners` maps more listeners' protocols to their ports, and `users` SCRAM users to passwords."""
 
@@ -32,18 +47,18 @@ class Broker(Process):
         properties: Mapping[str, object] | None = None,
         listeners: Mapping[str, int] | None = None,
         users: Mapping[str, str] | None = None,
+        seat: Seat | None = None,
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         port, settings = free_port(port), folder / "kafka.properties"
         self.address = f"127.0.0.1:{port}"
-        chosen = _properties(folder / "kafka", {"PLAINTEXT": port, **(listeners or {})}) | dict(
-            properties or {}
-        )
+        seat = seat or Seat.in_new_cluster(1)[0]
+        ports = {"PLAINTEXT": port, **(listeners or {})}
+        chosen = _properties(folder / "kafka", ports, seat) | dict(properties or {})
         settings.write_text("".join(f"{name}={value}\n" for name, value in chosen.items()))
         java = [_program("java"), *_JAVA_OPTIONS, "-cp", str(fetched_jars() / "*")]
         if not (folder / "kafka" / "meta.properties").exists():
-            cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-            options = [f"--cluster-id={cluster_id}", f"--config={settings}"]
+            options = [f"--cluster-id={seat.cluster_id}", f"--config={settings}"]
             for name, password in (users or {}).items():
                 options.append(f"--add-scram=SCRAM-SHA-512=[name={name},password={password}]")
             _run([*java, "kafka.tools.StorageTool", "format", *options])
@@ -76,15 +91,15 @@ def fetched_jars() -> Path:
     return folder
 
 
-def _properties(folder: Path, ports: Mapping[str, int]) -> dict[str, object]:
-    controller = free_port()
+def _properties(folder: Path, ports: Mapping[str, int], seat: Seat) -> dict[str, object]:
+    voters = seat.controller_ports
     listeners = ",".join(f"{protocol}://127.0.0.1:{port}" for protocol, port in ports.items())
     return {
         "process.roles": "broker,controller",
-        "node.id": 1,
-        "controller.quorum.voters": f"1@127.0.0.1:{controller}",
+        "node.id": seat.node_id,
+        "controller.quorum.voters": ",".join(f"{node}@127.0.0.1:{port}" for node, port in voters.items()),
         "controller.listener.names": "CONTROLLER",
-        "listeners": f"{listeners},CONTROLLER://127.0.0.1:{controller}",
+        "listeners": f"{listeners},CONTROLLER://127.0.0.1:{voters[seat.node_id]}",
         "advertised.listeners": listeners,
         "listener.security.protocol.map": ",".join(
             [*(f"{name}:{name}" for name in ports), "CONTROLLER:PLAINTEXT"]
@@ -93,8 +108,10 @@ def _properties(folder: Path, ports: Mapping[str, int]) -> dict[str, object]:
         "log.retention.check.interval.ms": 30_000,
         "log.cleaner.dedupe.buffer.size": 8 << 20,
         "auto.create.topics.enable": "false",
-        "offsets.topic.num.partitions": 1,
-        "offsets.topic.replication.factor": 1,
+        "offsets.topic.num.partitions": len(voters),
+        "offsets.topic.replication.factor": len(voters),
+        "default.replication.factor": len(voters),
+        "min.insync.replicas": len(voters) // 2 + 1,
         "group.initial.rebalance.delay.ms": 0,
         "group.min.session.timeout.ms": 1_000,
         "num.network.threads": 1,

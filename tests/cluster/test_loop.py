@@ -1,6 +1,7 @@
 """The Kafka loop and its link, against a real broker."""
 
 import asyncio
+import socket
 
 import pytest
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
@@ -90,6 +91,17 @@ def test_topics_get_the_stated_partitions_and_retention(kafka):
 
     partitions, configs = kafka.call(describe)
     assert (partitions, configs["retention.ms"], configs["segment.ms"]) == (6, "1200000", "300000")
+    assert configs["segment.bytes"] == "52428800"  # Confluent Cloud refuses less
+
+
+def test_a_silent_bootstrap_host_does_not_hide_the_others(kafka, monkeypatch):
+    monkeypatch.setattr("random.shuffle", lambda hosts: None)  # the silent one stays first
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        servers = f"127.0.0.1:{silent.getsockname()[1]},{kafka.settings.servers}"
+        kafka.settings = KafkaSettings(servers=servers, prefix=kafka.prefix, partitions=1)
+        assert len(kafka.call(lambda link: link.partitions([link.topics.dead]))) == 1
+        silent.settimeout(0)
+        silent.accept()[0].close()
 
 
 def test_a_message_too_large_is_the_messages_fault(kafka):

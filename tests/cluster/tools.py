@@ -7,7 +7,6 @@ import time
 import urllib.request
 from contextlib import suppress
 
-from aiokafka import TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
 
 from deploy.cluster import Cluster
@@ -91,8 +90,7 @@ class Kafka:
         name = f"{self.prefix}.{topic}"
 
         async def read(link):
-            (described,) = await link.admin.describe_topics([name])
-            partitions = [TopicPartition(name, each["partition"]) for each in described["partitions"]]
+            partitions = await link.partitions([name])
             consumer, records = link.consumer(), []
             async with started(consumer, consumer.stop):
                 consumer.assign(partitions)

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import AIOKafkaConsumer
 
 from edgewise.protocol.ids import next_version
-from edgewise_services.runtime.kafka import Link
+from edgewise_services.runtime.kafka import Link, patiently
 
 
 class Span(NamedTuple):
@@ -29,25 +30,26 @@ class Backlog(NamedTuple):
 
 class Meter:
     def __init__(self, link: Link, consumer: AIOKafkaConsumer, topics: Sequence[str]) -> None:
-        self._admin = link.admin
+        self._link = link
         self._consumer = consumer
         self._topics = list(topics)
 
     async def measure(self) -> Backlog:
         """The ends are read last, so they include all that the handled messages gave rise to."""
         version = next_version()
-        partitions = [
-            TopicPartition(topic["topic"], partition["partition"])
-            for topic in await self._admin.describe_topics(self._topics)
-            for partition in topic["partitions"]
-        ]
-        groups = await asyncio.gather(*map(self._admin.list_consumer_group_offsets, self._topics))
+        partitions = await self._link.partitions(self._topics)
+        groups = await asyncio.gather(
+            *(
+                self._link.committed(topic, [key for key in partitions if key.topic == topic])
+                for topic in self._topics
+            )
+        )
         committed = {key: entry.offset for group in groups for key, entry in group.items()}
-        starts = await self._consumer.beginning_offsets(partitions)
-        ends = await self._consumer.end_offsets(partitions)
+        starts = await patiently(partial(self._consumer.beginning_offsets, partitions))
+        ends = await patiently(partial(self._consumer.end_offsets, partitions))
         spans: dict[str, dict[int, Span]] = {topic: {} for topic in self._topics}
         for key in partitions:
-            done = max(committed.get(key, 0), starts[key])  # what retention took will never be handled
+            done = max(committed[key], starts[key])  # what retention took will never be handled
             spans[key.topic][key.partition] = Span(min(done, ends[key]), ends[key])
         return Backlog(version, spans)
 

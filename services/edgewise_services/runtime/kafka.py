@@ -1,5 +1,6 @@
 """Staying on Kafka. Its clients can hang for good after an outage, so every call has a deadline, and any
-fault ends the link: a new one then goes on from the committed offsets.
+lasting fault ends the link: a new one then goes on from the committed offsets. The loss of one broker among
+several does not last, so the link rides it out.
 """
 
 import asyncio
@@ -7,14 +8,23 @@ import logging
 import signal
 import ssl
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.errors import KafkaError, MessageSizeTooLargeError, TopicAlreadyExistsError, for_code
+from aiokafka.errors import (
+    CoordinatorNotAvailableError,
+    KafkaError,
+    KafkaTimeoutError,
+    MessageSizeTooLargeError,
+    TopicAlreadyExistsError,
+    for_code,
+)
+from aiokafka.structs import OffsetAndMetadata
 
 from edgewise.errors import EdgewiseError, InvalidInputError, LimitError, UnavailableError
 from edgewise_services.runtime.settings import KafkaSettings
@@ -25,10 +35,12 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Work = Callable[["Link"], Coroutine[Any, Any, None]]
 
-DEADLINE_SECONDS = 20
+DEADLINE_SECONDS = 20  # outlasts the election of new leaders, which takes up to 14 s
+_REQUEST_SECONDS = 4  # after this a silent broker is passed over for another
 REBALANCE_SECONDS = 30
 _CLOSING_SECONDS = 2
 _PROBE_SECONDS = 2
+_RETRY_SECONDS = 0.2
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 5
 
 
@@ -49,6 +61,28 @@ class Link:
         except MessageSizeTooLargeError:
             raise LimitError(f"its message of {len(value):,} bytes is too large for Kafka") from None
 
+    async def partitions(self, topics: Sequence[str]) -> list[TopicPartition]:
+        described = await patiently(partial(self.admin.describe_topics, list(topics)))
+        return [
+            TopicPartition(topic["topic"], partition["partition"])
+            for topic in described
+            for partition in topic["partitions"]
+        ]
+
+    async def committed(
+        self, group: str, partitions: Sequence[TopicPartition]
+    ) -> dict[TopicPartition, OffsetAndMetadata]:
+        """Where a partition has no commit yet, its offset is -1."""
+
+        async def ask() -> dict[TopicPartition, OffsetAndMetadata]:
+            offsets = await self.admin.list_consumer_group_offsets(group, partitions=list(partitions))
+            # aiokafka drops an error of the whole group, as while its coordinator moves, and lists nothing.
+            if missing := set(partitions) - set(offsets):
+                raise CoordinatorNotAvailableError(f"{group} gave no offsets for {len(missing)} partitions")
+            return dict(offsets)
+
+        return await patiently(ask)
+
     def consumer(self, group: str | None = None) -> AIOKafkaConsumer:
         return AIOKafkaConsumer(
             **client_options(self.settings),
@@ -58,6 +92,7 @@ class Link:
             session_timeout_ms=round(self.settings.session_timeout * 1000),
             heartbeat_interval_ms=round(self.settings.session_timeout * 100),
             rebalance_timeout_ms=REBALANCE_SECONDS * 1000,
+            fetch_max_bytes=4 << 20,  # must arrive within the time for a request
             max_poll_interval_ms=2**31 - 1,  # the work has deadlines of its own
         )
 
@@ -114,7 +149,7 @@ def client_options(settings: KafkaSettings) -> dict[str, Any]:
     return {
         "bootstrap_servers": [server.strip() for server in settings.servers.split(",")],
         "client_id": settings.prefix,
-        "request_timeout_ms": (REBALANCE_SECONDS + 5) * 1000,
+        "request_timeout_ms": _REQUEST_SECONDS * 1000,
         "security_protocol": ("SASL_" if settings.username else "") + ("SSL" if tls else "PLAINTEXT"),
         "ssl_context": tls,
         "sasl_mechanism": settings.sasl_mechanism,
@@ -130,10 +165,25 @@ async def linked(settings: KafkaSettings) -> AsyncIterator[Link]:
     async with AsyncExitStack() as stack:
         admin = AIOKafkaAdminClient(**options)
         await stack.enter_async_context(started(admin, admin.close))
-        await in_time(_create_topics(admin, Topics(settings)))
+        await patiently(partial(_create_topics, admin, Topics(settings)))
         producer = AIOKafkaProducer(**options, enable_idempotence=True, max_batch_size=512 << 10)
         await stack.enter_async_context(started(producer, producer.stop))
         yield Link(settings, Topics(settings), admin, producer)
+
+
+async def patiently(call: Callable[[], Awaitable[T]]) -> T:
+    """The admin client asks a random broker, and only once. This asks until one answers, or the deadline."""
+
+    async def repeat() -> T:
+        while True:
+            try:
+                return await call()
+            except KafkaError as error:
+                if not (error.retriable or isinstance(error, KafkaTimeoutError)):
+                    raise
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    return await in_time(repeat())
 
 
 async def _until_stopped(settings: KafkaSettings, work: Work) -> None:
@@ -165,11 +215,13 @@ async def _attempt(settings: KafkaSettings, work: Work) -> None:
 
 
 async def _probe(link: Link) -> None:
-    """An idle consumer would never notice that the broker, or its topics, are gone."""
-    while True:
-        await asyncio.sleep(_PROBE_SECONDS)
-        if link.topics.dead not in await in_time(link.admin.list_topics()):
-            raise UnavailableError("the topics are gone from Kafka")
+    """An idle consumer would never notice that all brokers, or the topics, are gone."""
+    consumer = link.consumer()  # its own connections, where no request waits behind a slow write
+    async with started(consumer, consumer.stop):
+        while True:
+            await asyncio.sleep(_PROBE_SECONDS)
+            if link.topics.dead not in await in_time(consumer.topics()):  # it tries each broker in turn
+                raise UnavailableError("the topics are gone from Kafka")
 
 
 async def _create_topics(admin: AIOKafkaAdminClient, topics: Topics) -> None:
@@ -178,7 +230,7 @@ async def _create_topics(admin: AIOKafkaAdminClient, topics: Topics) -> None:
         if not (missing := [topic for topic in topics.definitions() if topic.name not in present]):
             return
         for name, code, reason in (await admin.create_topics(missing)).topic_errors:
-            if code and for_code(code) is not TopicAlreadyExistsError:
+            if code and for_code(code) is not TopicAlreadyExistsError and not for_code(code).retriable:
                 raise UnavailableError(f"Kafka did not create the topic {name}: {reason}")
         await asyncio.sleep(0.1)
 

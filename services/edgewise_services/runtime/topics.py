@@ -10,6 +10,7 @@ READERS = (*STAGES, "search")
 LANES = ("live", "bulk")
 _WEEK_SECONDS = 7 * 86_400
 _SEGMENTS = 4  # Kafka deletes only whole segments, so their size decides how closely retention is kept
+_SEGMENT_BYTES = 50 << 20, 1 << 30  # the least and the most that Confluent Cloud accepts
 _BROKERS_DEFAULT = -1
 
 
@@ -31,11 +32,12 @@ class Topics:
         ]
 
     def _defined(self, name: str, partitions: int, seconds: float) -> NewTopic:
+        least, most = _SEGMENT_BYTES
         limits = {
             "retention.ms": seconds * 1000,
             "segment.ms": seconds * 1000 / _SEGMENTS,
             "retention.bytes": self._settings.partition_size,
-            "segment.bytes": min(self._settings.partition_size / _SEGMENTS, 1 << 30),
+            "segment.bytes": min(max(self._settings.partition_size / _SEGMENTS, least), most),
         }
         configs = {key: str(round(value)) for key, value in limits.items()}
         topic = NewTopic(name, partitions, 1, topic_configs=configs)
