@@ -8,6 +8,7 @@ from edgewise_services.web import serve_console
 from tests.programs import require_program
 from tests.web.browser import chromium
 from tests.web.clients import http_client, on_free_ports
+from tests.web.pages import UnreliableServer
 
 PATIENCE_MS = 90_000  # only a failing test waits this long
 
@@ -44,6 +45,14 @@ def http(samples, url):
         yield client
 
 
+@pytest.fixture
+def server(samples):
+    server = UnreliableServer(samples.api)
+    server.start()
+    yield server
+    server.stop()
+
+
 @pytest.fixture(scope="module")
 def browser():
     expect.set_options(timeout=PATIENCE_MS)
@@ -56,13 +65,16 @@ def open_page(browser, samples, url):
     """Opens pages, and fails the test if a script throws or the content security policy is broken."""
     contexts, problems = [], []
 
-    def open_at(path="/", base_url=url, **options):
+    def open_at(path="/", base_url=url, with_clock=False, **options):
         contexts.append(browser.new_context(base_url=base_url, locale="en-GB", **options))
         contexts[-1].set_default_timeout(PATIENCE_MS)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        if with_clock:
+            page.clock.install()
         page.goto(path)
+        page.locator("section:visible, .signing-in, body > a").first.wait_for()
         return page
 
     yield open_at

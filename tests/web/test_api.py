@@ -1,5 +1,6 @@
 """The HTTP API, against a real index."""
 
+import base64
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -210,3 +211,17 @@ def test_a_taken_port_is_a_clear_error(samples, url):
         serve_console(samples.api, on_free_ports(http_port=port)),
     ):
         pass
+
+
+def test_nothing_from_the_index_may_be_kept_by_a_browser(http):
+    image = add(http, 5)["id"]
+    for path in (f"pictures/{image}", f"originals/{image}", f"images/{image}", "images", "alerts"):
+        assert http.get(f"/v1/{path}").headers["cache-control"] == "no-store"
+
+
+def test_a_scan_judges_by_what_the_caller_sends_and_never_by_the_servers_disk(http, tmp_path):
+    (path := tmp_path / "photo.bin").write_bytes(CAT)
+    listing = {str(path): None, "a/b.bin": base64.b64encode(CAT[:600]).decode(), ".a/b.jpg": None}
+    kinds = http.post("/v1/scan", json=listing).json()["kinds"]
+    assert list(kinds.values()) == [None, "pictures", "pictures"]
+    assert http.post("/v1/scan", json=["a.jpg"]).status_code == 400

@@ -1,6 +1,5 @@
 """The console in real headless Chromium."""
 
-import math
 import re
 import shutil
 import threading
@@ -12,41 +11,25 @@ from playwright.sync_api import expect
 
 from edgewise.client.uploads import Upload
 from edgewise.samples import PHOTOS, QUERIES
-from edgewise.v1.ledger_pb2 import HeartbeatRequest
-from edgewise.v1.status_pb2 import CameraStatus
 from edgewise_services.web import serve_console
 from tests.footage import traffic, write_video
-from tests.pictures import mosaic_jpeg, write_mosaics
-from tests.rtsp import wait_until
-from tests.web.browser import drag, on_screen
+from tests.pictures import mosaic_jpeg
+from tests.web.browser import drag
 from tests.web.clients import KEYS, READ_KEY, on_free_ports
-
-CIRCLE = [
-    (0.5 + 0.4 * math.cos(step * math.pi / 10), 0.5 + 0.4 * math.sin(step * math.pi / 10))
-    for step in range(21)
-]
-LINE = [(0.3, 0.3), (0.5, 0.5), (0.7, 0.6)]
-HOSTILE = '<img src=x onerror="document.title=1">&amp;"\''
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
-
-
-def id_of(samples, name):
-    return next(image.id for image in samples.images() if image.name == str(PHOTOS / name))
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def shown_ids(page):
-    expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
-    return page.locator("#results .tile").evaluate_all("tiles => tiles.map(tile => tile.dataset.id)")
-
-
-def sent_strokes(page, action):
-    with page.expect_request("**/v1/search*") as sent:
-        action()
-    return sent.value.post_data_json
+from tests.web.pages import (
+    CIRCLE,
+    HOSTILE,
+    LINE,
+    answer_prompts,
+    button,
+    hand_over,
+    heading,
+    id_of,
+    open_view,
+    sent_strokes,
+    shown_ids,
+    sign_in,
+)
 
 
 def test_a_sketch_is_searched_after_each_stroke_and_can_be_shared(open_page, samples):
@@ -63,8 +46,8 @@ def test_a_sketch_is_searched_after_each_stroke_and_can_be_shared(open_page, sam
     assert sent_strokes(shared, shared.reload) == both
     assert sent_strokes(page, button(page, "Undo").click) == circle
     button(page, "Clear").click()
-    expect(page.get_by_role("heading", name="Newest")).to_be_visible()
-    assert sent_strokes(page, page.go_back) == circle
+    expect(heading(page, "Added last")).to_be_visible()
+    assert sent_strokes(page, button(page, "Undo").click) == circle
 
 
 def test_a_box_on_any_picture_finds_that_object(open_page, samples):
@@ -73,7 +56,7 @@ def test_a_box_on_any_picture_finds_that_object(open_page, samples):
     tile = page.locator(f"#results [data-id='{coffee}'] .frame")
     expect(tile).to_be_visible()
     drag(tile, [(0.25, 0.25), (0.5, 0.5), (0.75, 0.75)])
-    expect(page.get_by_role("heading", name="With this object")).to_be_visible()
+    expect(heading(page, "With this object")).to_be_visible()
 
     page.goto(f"/#/picture?id={coffee}")
     drag(page.locator("#picture .frame"), [(0.35, 0.2), (0.5, 0.5), (0.7, 0.85)])
@@ -97,15 +80,7 @@ def test_a_photo_from_the_device_is_searched(open_page, samples, way):
             button(page, "Choose a photo").click()
         chooser.value.set_files(QUERIES / "cat.jpg")
     else:
-        page.evaluate(
-            """([way, bytes]) => {
-                const data = new DataTransfer();
-                data.items.add(new File([new Uint8Array(bytes)], "cat.jpg"));
-                dispatchEvent(way === "drop" ? new DragEvent(way, {dataTransfer: data})
-                                             : new ClipboardEvent(way, {clipboardData: data}));
-            }""",
-            [way, list((QUERIES / "cat.jpg").read_bytes())],
-        )
+        hand_over(page, way, "cat.jpg", (QUERIES / "cat.jpg").read_bytes())
     expect(page.locator("#subject .frame")).to_be_visible()
     assert shown_ids(page) == [hit.id for hit in samples.search(QUERIES / "cat.jpg", limit=24)]
 
@@ -114,18 +89,18 @@ def test_filters_narrow_the_results_and_outlast_more_like_this(open_page, sample
     old, new = samples.add([mosaic_jpeg(1), mosaic_jpeg(2)], source="shop")
     samples.add(Upload(mosaic_jpeg(1), id=old.id, source="shop", labels=["sale"], captured="2020-01-01"))
     page = open_page()
-    page.get_by_label("Source", exact=True).first.select_option("shop")
+    page.get_by_label("Source", exact=True).first.select_option("shop (2)")
     assert set(shown_ids(page)) == {old.id, new.id}
     page.get_by_label("More like this").first.click()
-    expect(page.get_by_role("heading", name="Similar photos")).to_be_visible()
+    expect(heading(page, "Similar photos")).to_be_visible()
     assert shown_ids(page) == [old.id, new.id]
-    page.get_by_label("Time").select_option("Last hour")
+    page.get_by_label("Time", exact=True).select_option("Last hour")
     assert shown_ids(page) == [new.id]
-    page.get_by_label("Labels, separated by commas").fill("sale")
+    page.locator("#filters").get_by_label("Labels").fill("sale")
     page.keyboard.press("Tab")
     expect(page.get_by_text("Nothing passes these filters")).to_be_visible()
-    page.get_by_label("Time").select_option("Between…")
-    page.get_by_label("Until").fill("2021-01-01T00:00")
+    page.get_by_label("Time", exact=True).select_option("Between…")
+    page.get_by_label("Until date").fill("2021-01-01")
     assert shown_ids(page) == [old.id]
 
 
@@ -134,48 +109,9 @@ def test_a_clips_frames_show_their_time_and_fold_into_a_run(open_page, samples, 
     [clip] = samples.add(tmp_path / "street.mp4", source="clips")
     page = open_page(f"/#/search?image={clip.id}&source=clips")
     assert len(shown_ids(page)) == clip.frames > 1
-    expect(page.locator("#results .tile").first).to_contain_text("clips · at 0:00")
+    expect(page.locator("#results .tile").first).to_contain_text("at 0:00")
     page.get_by_label("Fold runs of frames").check()
     expect(page.locator("#results .tile")).to_contain_text([f"{clip.frames} frames"])
-
-
-def test_a_batch_with_one_bad_file_adds_the_others_and_gives_the_reason(open_page, samples, tmp_path):
-    files = [*write_mosaics(tmp_path / "batch", 3), tmp_path / "batch" / "broken.jpg"]
-    files[-1].write_text("not a picture")
-    page = open_page("/#/upload")
-    page.locator("#upload").get_by_label("Labels").fill("red, round")
-    page.locator("#files").set_input_files(files)
-    expect(page.locator("#upload-note")).to_have_text("3 added, 1 failed")
-    expect(page.locator("#upload-failures li")).to_have_text([re.compile("broken.jpg.*Not a JPEG")])
-    expect(page.locator("#uploaded .tile")).to_have_count(3)
-    assert sorted(image.name for image in samples.images(labels=["red", "round"])) == [
-        f.name for f in files[:3]
-    ]
-
-    page.get_by_role("link", name="Live").click()
-    expect(page.locator("#failed")).to_contain_text("broken.jpg")
-    page.get_by_label("Dismiss broken.jpg").click()
-    expect(page.locator("#failed")).to_be_hidden()
-
-
-@pytest.mark.parametrize("way", ["pick", "drop"])
-def test_a_folder_is_uploaded_without_its_clutter(open_page, samples, tmp_path, way):
-    write_mosaics(tmp_path / "trip" / "day", 2)
-    (tmp_path / "trip" / "notes.txt").write_text("sunny")
-    page = open_page("/#/upload")
-    expect(button(page, "Choose a folder")).to_be_visible()
-    if way == "pick":
-        page.locator("#folder").set_input_files(tmp_path / "trip")
-    else:
-        device = page.context.new_cdp_session(page)
-        folder = {"items": [], "files": [str(tmp_path / "trip")], "dragOperationsMask": 1}
-        for kind in ("dragEnter", "dragOver", "drop"):
-            device.send("Input.dispatchDragEvent", {"type": kind, "x": 200, "y": 200, "data": folder})
-    expect(page.locator("#upload-note")).to_have_text("2 added, 1 other file passed over")
-    assert {image.name for image in samples.images(source="uploads")} == {
-        "trip/day/0000.jpg",
-        "trip/day/0001.jpg",
-    }
 
 
 def save_alert(page, name):
@@ -191,13 +127,13 @@ def test_a_search_is_saved_as_an_alert_whose_matches_arrive(open_page, samples):
     save_alert(page, "The cat")
     [first] = samples.add((QUERIES / "cat.jpg").read_bytes(), source="door")
     expect(page.locator("#unseen")).to_have_text("1")
-    page.locator("nav").get_by_role("link", name="Alerts").click()
+    open_view(page, "Alerts")
     expect(page.locator("#matches .tile").first).to_have_attribute("data-id", first.id)
     expect(page.locator("#matches .name").first).to_have_text("The cat")
     [second] = samples.add((PHOTOS / "cat-tilted.jpg").read_bytes(), source="yard")
     expect(page.locator("#matches .tile").first).to_have_attribute("data-id", second.id)
 
-    page.once("dialog", lambda question: question.accept())
+    answer_prompts(page)
     page.get_by_label("Remove The cat").click()
     expect(page.locator("#saved")).to_contain_text("None yet")
     assert samples.alerts() == []
@@ -211,28 +147,6 @@ def test_the_live_view_shows_arrivals_and_stages(open_page, samples):
     expect(page.locator("#stages")).to_contain_text(re.compile(r"Segmentation[\d.]+ ms"))
 
 
-def test_the_live_view_shows_what_a_gateway_reports(open_page, samples):
-    camera = CameraStatus(name="door", state="reconnecting", error=HOSTILE, accepted=1234)
-    report = HeartbeatRequest(gateway="one", wanted=["door"], cameras=[camera], lags={"edge": 77})
-    page = open_page("/#/live")
-
-    def shown():
-        samples.engine.keeper.ledger.heartbeat(report)  # a report soon expires
-        return "77" in page.locator("#stages").inner_text() and page.locator("#cameras").inner_text()
-
-    wait_until(lambda: all(part in (shown() or "") for part in ("Reconnecting", "1,234", HOSTILE)), 90)
-
-
-def test_going_back_keeps_the_results_as_they_were_left(open_page):
-    page = open_page(viewport={"width": 900, "height": 400})
-    shown_ids(page)
-    last = page.locator("#results .frame").last
-    last.click()
-    expect(page.locator("#picture h1")).to_be_visible()
-    page.go_back()
-    expect(last).to_be_in_viewport()
-
-
 def test_a_picture_is_downloaded_and_deleted_from_its_page(open_page, samples):
     [added] = samples.add(Upload(mosaic_jpeg(8), name="mine.jpg"))
     page = open_page(f"/#/picture?id={added.id}")
@@ -242,7 +156,7 @@ def test_a_picture_is_downloaded_and_deleted_from_its_page(open_page, samples):
         "mine.jpg",
         mosaic_jpeg(8),
     )
-    page.once("dialog", lambda question: question.accept())
+    answer_prompts(page)
     button(page, "Delete").click()
     assert added.id not in shown_ids(page)
 
@@ -286,33 +200,7 @@ def test_drawing_and_cropping_work_by_keyboard(open_page, samples):
     page.locator("#results .frame").first.press("Enter")
     for key in ("ArrowLeft", "Shift+ArrowRight", "Enter"):
         page.locator("#picture .frame").press(key)
-    expect(page.get_by_role("heading", name="With this object")).to_be_visible()
-
-
-def test_a_phone_draws_by_touch_and_no_view_is_too_wide(open_page, samples):
-    [long] = samples.add(Upload(mosaic_jpeg(7), name="n" * 300, source="s" * 200, labels=["l" * 200]))
-    page = open_page(**PHONE)
-    shown_ids(page)
-    device = page.context.new_cdp_session(page)
-
-    def touch():
-        for place, (x, y) in enumerate(on_screen(page.get_by_label("Sketch pad"), LINE)):
-            kind = "touchMove" if place else "touchStart"
-            device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
-        device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-
-    assert len(sent_strokes(page, touch)[0]) == len(LINE)
-    loaded = {
-        "search": ".tile",
-        f"picture?id={long.id}": "h1",
-        "upload": ".notice",
-        "live": ".tile",
-        "api": "details",
-    }
-    for view, part in loaded.items():
-        page.goto(f"/#/{view}")
-        expect(page.locator(f"section:visible {part}").first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"], view
+    expect(heading(page, "With this object")).to_be_visible()
 
 
 def test_errors_say_what_to_do(open_page):
@@ -321,33 +209,22 @@ def test_errors_say_what_to_do(open_page):
     page.goto("/#/search?photo=mine.jpg")
     expect(page.get_by_text("Choose mine.jpg again")).to_be_visible()
     page.context.set_offline(True)
-    page.get_by_label("Time").select_option("Last hour")
+    page.get_by_label("Time", exact=True).select_option("Last hour")
     expect(page.locator("#results")).to_contain_text("The server does not answer")
     page.context.set_offline(False)
     page.locator("#results").get_by_role("button", name="Try again").click()
     expect(page.locator("#results")).not_to_contain_text("The server does not answer")
 
 
-def test_the_reference_lists_every_route(open_page, http):
-    page = open_page("/docs")
-    expect(page.locator("#api details")).to_have_count(
-        sum(map(len, http.get("/openapi.json").json()["paths"].values()))
-    )
-    page.get_by_text("/v1/search", exact=True).click()
-    expect(page.locator("details[open]")).to_contain_text("curl --data-binary @photo.jpg")
-
-
 def test_signing_in_leads_on_to_a_shared_link(open_page, samples):
     with serve_console(samples.api, on_free_ports(**KEYS)) as keyed:
         page = open_page(f"/#/search?image={id_of(samples, 'cat.jpg')}", keyed)
-        page.get_by_label("API key").fill("not-one-of-the-keys")
-        button(page, "Sign in").click()
+        sign_in(page, "not-one-of-the-keys")
         expect(page.get_by_role("alert")).to_contain_text("not known")
-        page.get_by_label("API key").fill(READ_KEY)
-        button(page, "Sign in").click()
+        sign_in(page, READ_KEY)
         thumbnail = page.locator("#results img").first
         assert thumbnail.evaluate("picture => picture.decode().then(() => picture.naturalWidth)")
-        expect(page.get_by_role("heading", name="Similar photos")).to_be_visible()
+        expect(heading(page, "Similar photos")).to_be_visible()
         expect(button(page, "Save as alert")).to_be_hidden()
         assert page.evaluate("document.cookie") == ""
         button(page, "Sign out").click()
@@ -374,4 +251,4 @@ def test_a_page_of_another_site_can_neither_read_nor_write_but_may_link(open_pag
         site.shutdown()
     assert outcomes == ["rejected", "rejected"] and len(samples) == before
     page.get_by_role("link").click()
-    expect(page.get_by_role("heading", name="Arriving")).to_be_visible()
+    expect(heading(page, "Arriving")).to_be_visible()

@@ -43,6 +43,12 @@ class Duplicates:
 
 
 @dataclass(frozen=True)
+class Kinds:
+    kinds: dict[str, str | None]
+    start_bytes: int
+
+
+@dataclass(frozen=True)
 class Deleted:
     deleted: int
 

@@ -26,6 +26,10 @@ log = logging.getLogger(__name__)
 STATIC = Path(__file__).with_name("static")
 #: The health check, and what the sign-in page loads. Every other path needs a key, whether it exists or not.
 OPEN_PATHS = frozenset({"/healthz", "/sign-in.js", "/base.css", "/icon.svg"})
+#: What people open in a browser. Without a key, the sign-in page stands in place, so a shared link survives.
+_PAGES = frozenset({"/", "/index.html", "/docs"})
+#: It checks nothing, and only has the OpenAPI document say that a route takes a key.
+BEARER = HTTPBearer(auto_error=False)
 
 _HEADERS = {
     "content-security-policy": (
@@ -35,7 +39,6 @@ _HEADERS = {
     "cross-origin-resource-policy": "same-origin",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
-    "cache-control": "private, no-cache",
 }
 
 
@@ -56,6 +59,9 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
+                # What the index holds must not outlive a delete or a sign-out in a browser's cache.
+                is_data = scope["path"].startswith("/v1/")
+                headers["cache-control"] = "no-store" if is_data else "private, no-cache"
             await send(message)
 
         request = Request(scope)
@@ -70,7 +76,7 @@ class Guard:
             return None
         except EdgewiseError as error:
             response = refusal(error)
-            if response.status_code == 401 and scope["path"] == "/":  # in place, so a shared link survives
+            if response.status_code == 401 and scope["path"] in _PAGES:
                 response = HTMLResponse(self._sign_in_page, 401, {"www-authenticate": "Bearer"})
         except Exception:
             log.exception("a call failed")
@@ -85,7 +91,7 @@ class Guard:
 
 
 async def check_role(
-    request: Request, served: Served, _documented: Annotated[object, Depends(HTTPBearer(auto_error=False))]
+    request: Request, served: Served, _documented: Annotated[object, Depends(BEARER)]
 ) -> None:
     """A route is named after the gRPC method that it calls, and needs that method's role."""
     served.access.check(request.state.key, request.scope["route"].name)

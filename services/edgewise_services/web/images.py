@@ -57,7 +57,7 @@ class Viewing(Parameters):
 
 
 class Deleting(Filters):
-    id: list[str] = Field([], description="These images, in place of a filter.")
+    id: list[str] = Field([], description="These images, in place of a filter.", examples=["$ID"])
 
 
 @router.post("/search", name="Search", summary="Search", response_model=Hits, openapi_extra=QUERY_BODY)
@@ -144,7 +144,7 @@ def get_picture(id: str, asked: Annotated[Viewing, Query()], served: Served) -> 
     if asked.view == "original":
         raise InvalidInputError("an original is a download: get it from /v1/originals")
     picture = served.api.search.get_picture(pb.GetPictureRequest(id=id, view=asked.view, side=asked.side))
-    return Response(picture.data, media_type="image/jpeg", headers={"cache-control": "private, max-age=60"})
+    return Response(picture.data, media_type="image/jpeg")
 
 
 async def _until_downloaded(served: Served) -> AsyncIterator[None]:

@@ -31,6 +31,12 @@ def raw_body(description: str, required: bool = False) -> dict[str, Any]:
     return {"requestBody": {"description": description, "required": required, "content": content}}
 
 
+def json_body(description: str, example: object) -> dict[str, Any]:
+    """Like `raw_body`, for a body of JSON."""
+    content = {"application/json": {"example": example}}
+    return {"requestBody": {"description": description, "required": True, "content": content}}
+
+
 BoxText = Annotated[str, AfterValidator(_four_numbers)]
 QUERY_BODY = raw_body(
     "A picture file. A sketch may also be an SVG, or JSON strokes such as [[[0,0],[9,9]],[[9,0],[0,9]]]. "

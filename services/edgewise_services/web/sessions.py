@@ -31,8 +31,10 @@ async def get_session(request: Request, served: Served) -> Response:
 
 
 @router.post("/session", summary="Sign in", status_code=204)
-async def sign_in(request: Request, response: Response) -> None:
-    """Trades the bearer token for a cookie that lasts a week."""
+async def sign_in(request: Request, response: Response, served: Served) -> None:
+    """Trades the bearer token for a cookie that lasts a week. A server without keys needs none."""
+    if served.access.is_open:
+        return
     if not (key := bearer(request.headers.get("authorization", ""))):
         raise AccessError("signing in takes the key itself: a session cannot prolong itself")
     # Behind a proxy that ends TLS, only the page's origin tells.

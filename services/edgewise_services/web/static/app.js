@@ -1,75 +1,107 @@
 // Starts the console, and shows the view that the address names.
 
 import { call, get, session } from "./api.js";
-import { $, errorNotice, reporting } from "./dom.js";
-import { droppedFiles, pickedFiles } from "./files.js";
+import { $, errorNotice, reporting, toast } from "./dom.js";
+import { on } from "./events.js";
+import { droppedFiles, holdsFolder } from "./files.js";
 import { entry, here } from "./links.js";
+import { followStatus, refreshStatus } from "./server.js";
 import * as alerts from "./views/alerts.js";
 import * as live from "./views/live.js";
 import * as picture from "./views/picture.js";
-import { searchByFile } from "./views/query.js";
 import * as api from "./views/reference.js";
 import * as search from "./views/search.js";
+import { searchByFile } from "./views/subject.js";
 import * as upload from "./views/upload.js";
 
-/** Each has `show(parameters, signal, isArriving)`. The signal aborts when the address changes again. */
+/** Each has `show(parameters, signal)`, which may be async. The signal aborts when the address changes again. */
 const VIEWS = { search, picture, upload, live, alerts, api };
+const REMEMBERED_PLACES = 50;
 
-const scrolled = new Map();
-let shown = null;
-let visit = null;
+/** By entry of the history: where the page was scrolled to, and what had the focus. */
+const places = new Map();
+let shown = {};
 
-function route() {
+async function route() {
   const { view, parameters } = here();
-  const name = Object.hasOwn(VIEWS, view) ? view : "search";
-  const isArriving = name !== shown;
-  visit?.abort();
-  visit = new AbortController();
-  if (isArriving) {
-    for (const section of $("main").querySelectorAll(":scope > section"))
-      section.hidden = section.id !== name;
-    for (const tab of $("nav").children) tab.ariaCurrent = tab.hash === `#/${name}`;
-    document.title = `${$(`#${name}`).dataset.title} · Edgewise`;
-    if (shown) $("main").focus({ preventScroll: true });
+  const before = shown;
+  shown = {
+    name: Object.hasOwn(VIEWS, view) ? view : "search",
+    entry: entry(),
+    visit: new AbortController(),
+  };
+  const { name, visit } = shown;
+  before.visit?.abort();
+  places.set(before.entry, { top: scrollY, focused: document.activeElement });
+  if (places.size > REMEMBERED_PLACES) places.delete(places.keys().next().value);
+  if (name !== before.name) {
+    reveal(name);
+    if (before.name) $("main").focus({ preventScroll: true });
   }
-  shown = name;
-  VIEWS[name].show(parameters, visit.signal, isArriving);
-  const isDrawing = !isArriving && parameters.has("strokes");
-  if (!isDrawing) scrollTo(0, scrolled.get(entry()) ?? 0);
+  await VIEWS[name].show(parameters, visit.signal);
+  if (visit.signal.aborted || shown.entry === before.entry) return;
+  const { top = 0, focused } = places.get(shown.entry) ?? {};
+  scrollTo(0, top);
+  focused?.focus({ preventScroll: true });
+}
+
+function reveal(name) {
+  for (const section of $("main").querySelectorAll(":scope > section")) section.hidden = section.id !== name;
+  for (const tab of $("nav").children) tab.ariaCurrent = tab.hash === `#/${name}`;
+  document.title = `${$(`#${name}`).dataset.title} · Edgewise`;
 }
 
 /** Dropped and pasted files are uploaded in the upload view, and searched for in any other. */
 function acceptFiles() {
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
-  const uploads = () => shown === "upload" && session.role === "write";
+  async function accept(transfer) {
+    if (shown.name === "upload" && session.role === "write") upload.upload(await droppedFiles(transfer));
+    else if (holdsFolder(transfer))
+      toast("That is a folder. Search with one picture, or add it under Upload.");
+    else searchByFile(transfer.files[0]);
+  }
   addEventListener("dragover", (event) => {
     if (hasFiles(event)) event.preventDefault();
     document.body.classList.toggle("dropping", hasFiles(event));
   });
   addEventListener("dragleave", () => document.body.classList.remove("dropping"));
-  addEventListener("drop", async (event) => {
+  addEventListener("drop", (event) => {
     document.body.classList.remove("dropping");
     if (!event.dataTransfer.files.length) return;
     event.preventDefault();
-    if (uploads()) upload.upload(await droppedFiles(event.dataTransfer));
-    else searchByFile(event.dataTransfer.files[0]);
+    accept(event.dataTransfer);
   });
-  addEventListener("paste", ({ clipboardData: { files } }) => {
-    if (files.length && uploads()) upload.upload(pickedFiles(files));
-    else if (files.length) searchByFile(files[0]);
-  });
+  addEventListener("paste", ({ clipboardData }) => clipboardData.files.length && accept(clipboardData));
+}
+
+function showOutage({ problem }) {
+  const isSignedOut = problem?.status === 401;
+  if (isSignedOut && !upload.queue.isBusy) return location.reload(); // the sign-in page, at this same address
+  const text = problem ? `${problem.message} What you see may be out of date. ` : "";
+  if ($("#outage span").textContent !== text) $("#outage span").textContent = text; // or it is read out again
+  $("#outage a").hidden = !isSignedOut;
+  $("#outage").hidden = !problem;
+}
+
+async function signOut() {
+  if (upload.queue.isBusy && !confirm("Files are still being uploaded. Stop that, and sign out?")) return;
+  upload.queue.abort();
+  await call("DELETE", "session");
+  location.reload();
 }
 
 try {
   Object.assign(session, await get("session"));
   document.body.dataset.role = session.role;
   $("#sign-out").hidden = !session.needs_key;
-  $("#sign-out").onclick = reporting(() => call("DELETE", "session").then(() => location.reload()));
+  $("#sign-out").onclick = reporting(signOut);
   history.scrollRestoration = "manual";
-  addEventListener("click", () => scrolled.set(entry(), scrollY), true);
-  addEventListener("hashchange", route);
+  on("status", showOutage);
+  await refreshStatus();
+  addEventListener("popstate", route);
   route();
   acceptFiles();
+  followStatus();
   alerts.followMatches();
 } catch (error) {
   $("main").replaceChildren(errorNotice("The console did not start", error, () => location.reload()));

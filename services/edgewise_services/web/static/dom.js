@@ -40,22 +40,28 @@ export function toast(content, href) {
 }
 
 /** A listener that shows why `action` failed. */
-export const reporting = (action) => () => action().catch((error) => toast(error.message));
+export const reporting = (action) => (event) => action(event).catch((error) => toast(error.message));
 
-const keys = new WeakMap();
+const builtIn = new WeakMap();
 
-/** Shows `items`, or `empty` if there are none. Elements of unchanged items stay put, and keep their focus. */
+/** Shows `items`, or `empty` if there are none. Only new and changed items are built. */
 export function showList(container, items, build, empty) {
-  const wanted = new Map(items.map((item) => [JSON.stringify(item), item]));
-  if (!items.length) wanted.set(empty.textContent, null);
-  for (const child of [...container.children]) if (!wanted.has(keys.get(child))) child.remove();
-  [...wanted].forEach(([key, item], place) => {
-    if (keys.get(container.children[place]) === key) return;
-    const element = item ? build(item) : empty;
-    keys.set(element, key);
-    container.insertBefore(element, container.children[place] ?? null);
+  const [before, built] = [builtIn.get(container), new Map()];
+  const keep = (key, make) => built.set(key, before?.get(key) ?? make());
+  for (const item of items) keep(JSON.stringify(item), () => build(item));
+  if (!items.length) keep(empty.textContent, () => empty);
+  builtIn.set(container, built);
+  showOnly(container, [...built.values()]);
+}
+
+/** Like `replaceChildren`, but elements that stay are not touched, and so keep their focus. */
+export function showOnly(container, elements) {
+  const wanted = new Set(elements);
+  for (const child of [...container.children]) if (!wanted.has(child)) child.remove();
+  elements.forEach((element, place) => {
+    if (container.children[place] !== element)
+      container.insertBefore(element, container.children[place] ?? null);
   });
-  while (container.children.length > wanted.size) container.lastChild.remove();
 }
 
 export function pressOnly(buttons, value) {

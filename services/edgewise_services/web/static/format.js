@@ -10,20 +10,18 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (text) => capital(text).replace(/[^.]$/, "$&.");
 export const milliseconds = (seconds) => `${(seconds * 1000).toFixed(seconds < 0.01 ? 1 : 0)} ms`;
 export const fullTime = (time) => FULL.format(new Date(time));
-export const splitLabels = (text) =>
-  text
-    .split(",")
-    .map((label) => label.trim())
-    .filter(Boolean);
 
 export function shortTime(time) {
   const moment = new Date(time);
   return (moment.toDateString() === new Date().toDateString() ? CLOCK : DAY).format(moment);
 }
 
+/** As a player shows it: 0:07.5, or 1:15:00. */
 export function clipTime(seconds) {
   const tenths = Math.round(seconds * 10);
-  return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
+  const [hours, minutes] = [Math.floor(tenths / 36_000), Math.floor(tenths / 600) % 60];
+  const rest = ((tenths % 600) / 10).toFixed(1).padStart(4, "0");
+  return hours ? `${hours}:${String(minutes).padStart(2, "0")}:${rest.slice(0, 2)}` : `${minutes}:${rest}`;
 }
 
 export function bytes(number) {

@@ -5,6 +5,8 @@ import { queryString } from "./api.js";
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 /** A stroke's coordinates are whole numbers below this, so that a point takes three digits. */
 export const PAD_SIDE = 512;
+export const QUERY_NAMES = ["by", "strokes", "image", "photo", "pick", "box", "mode"];
+export const FILTER_NAMES = ["source", "label", "within", "since", "until", "fold"];
 
 export const link = (view, parameters = {}) => `#/${view}${queryString(parameters)}`;
 
@@ -13,27 +15,38 @@ export function here() {
   return { view, parameters: new URLSearchParams(query) };
 }
 
-/** Shows `address` at once. With `replace`, the Back button skips the address that it leaves. */
+/** Shows `address` at once. With `replace`, the page stays where it is, and Back skips the address left. */
 export function go(address, replace = false) {
-  history[replace ? "replaceState" : "pushState"](null, "", address);
-  dispatchEvent(new HashChangeEvent("hashchange"));
+  if (replace) rewrite(address);
+  else history.pushState(null, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
 }
+
+/** Makes the address say what the view already shows. */
+export const rewrite = (address) => history.replaceState(history.state, "", address);
+
+/** Returns to the view that led here, as it was left, or else goes to `address`. */
+export const goBack = (address) => (history.state.follows ? history.back() : go(address, true));
+
+let hasShownAny = false;
 
 /** Names the current entry of the history, so that a view can tell when the Back button has returned to it. */
 export function entry() {
-  if (!history.state) history.replaceState(Math.random(), "");
-  return history.state;
+  if (!history.state?.name) history.replaceState({ name: Math.random(), follows: hasShownAny }, "");
+  hasShownAny = true;
+  return history.state.name;
 }
 
-function currentFilters() {
+/** The values that the address has for each of `names`. */
+export function valuesOf(names) {
   const { parameters } = here();
-  return Object.fromEntries(
-    ["source", "label", "within", "since", "until", "fold"].map((name) => [name, parameters.getAll(name)]),
-  );
+  return Object.fromEntries(names.map((name) => [name, parameters.getAll(name)]));
 }
 
-/** A search that keeps the filters in force. */
-export const searchLink = (query) => link("search", { ...query, ...currentFilters() });
+/** Both keep the filters in force. A picture's page only carries them, for the searches that start there. */
+export const searchLink = (query) => link("search", { ...query, ...valuesOf(FILTER_NAMES) });
+export const pictureLink = ({ id, box }, view) =>
+  link("picture", { id, box: box?.join(), view, ...valuesOf(FILTER_NAMES) });
 
 export function readBox(text) {
   const box = text?.split(",").map(Number);

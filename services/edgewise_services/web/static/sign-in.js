@@ -1,4 +1,5 @@
 // It stands alone, because the console's other modules need the key too.
+const PATIENCE_MS = 15_000;
 const form = document.querySelector("form");
 
 async function problemWith(key) {
@@ -8,6 +9,7 @@ async function problemWith(key) {
     const response = await fetch("v1/session", {
       method: "POST",
       headers: { authorization: `Bearer ${key}` },
+      signal: AbortSignal.timeout(PATIENCE_MS),
     });
     if (!response.ok) return response.status === 401 ? unknown : (await response.json()).error;
     return (await fetch("v1/session")).ok ? "" : "Allow cookies for this site, and try again.";

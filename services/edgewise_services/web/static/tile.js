@@ -4,39 +4,40 @@ import { pictureUrl } from "./api.js";
 import { h, icon } from "./dom.js";
 import { clipTime, counted, fullTime, shortName, shortTime } from "./format.js";
 import { Frame } from "./frame.js";
-import { go, link, searchLink } from "./links.js";
+import { servedImage } from "./images.js";
+import { go, pictureLink, searchLink } from "./links.js";
 
 /** A search gives the nearest pictures even when none is near. Those are shown faded. */
 const WEAK_SCORE = 0.05;
 
-export const pictureLink = (hit) => link("picture", { id: hit.id, box: hit.box?.join() });
-
-export function tile(hit, title = shortName(hit)) {
+/** `event`, such as "added 14:02", takes the place of the capture time in a list that it orders. */
+export function tile(hit, { title = shortName(hit), event } = {}) {
   const opener = h("a.frame", {
     href: pictureLink(hit),
     draggable: false,
     "aria-label": `Open ${shortName(hit)}`,
   });
-  new Frame(opener, pictureUrl(hit.id), hit, hit.box, (box) =>
+  new Frame(opener, servedImage(pictureUrl(hit.id), { loading: "lazy" }), hit, hit.box, (box) =>
     go(searchLink({ image: hit.id, box: box.join() })),
   );
+  const like = h(
+    "a.chip.like",
+    { href: searchLink({ image: hit.id }), title: "More like this", "aria-label": "More like this" },
+    icon("search"),
+  );
+  const inClip = hit.clip_seconds !== null && `at ${clipTime(hit.clip_seconds)}`;
+  const times = [inClip, event ?? (!inClip && shortTime(hit.captured))].filter(Boolean);
   const { run } = hit;
-  const when = hit.clip_seconds === null ? shortTime(hit.captured) : `at ${clipTime(hit.clip_seconds)}`;
   const element = h(
     "article.tile",
     { "data-id": hit.id },
-    opener,
-    "score" in hit && score(hit),
-    h(
-      "a.chip.like",
-      { href: searchLink({ image: hit.id }), title: "More like this", "aria-label": "More like this" },
-      icon("search"),
-    ),
+    h("div.face", {}, opener, "score" in hit && score(hit), like),
     h("p.name", { title: hit.name }, title),
     h(
-      "p.hint",
-      { title: `${hit.source}, ${fullTime(hit.captured)}` },
-      title === hit.source ? when : `${hit.source} · ${when}`,
+      "p.hint.facts",
+      { title: `${hit.source}, taken ${fullTime(hit.captured)}` },
+      title !== hit.source && h("span.source", {}, hit.source),
+      times.map((time) => h("span", {}, time)),
     ),
     run &&
       h("p.hint", {}, `${counted(run.frames, "frame")}, ${shortTime(run.start)} to ${shortTime(run.end)}`),
@@ -45,6 +46,9 @@ export function tile(hit, title = shortName(hit)) {
   element.style.setProperty("--ratio", opener.style.getPropertyValue("--ratio"));
   return element;
 }
+
+/** For lists in order of arrival. */
+export const arrivalTile = (image) => tile(image, { event: `taken ${shortTime(image.captured)}` });
 
 function score({ score, parts, verified }) {
   const lines = Object.entries(parts).map(([name, part]) => `${name} ${part.toFixed(2)}`);

@@ -2,9 +2,11 @@
 
 import { apiUrl, call, get, pictureUrl } from "../api.js";
 import { $, h, icon, notice, reporting, showList, sleep, toast } from "../dom.js";
-import { capital } from "../format.js";
-import { here, link } from "../links.js";
-import { pictureLink, tile } from "../tile.js";
+import { on } from "../events.js";
+import { capital, shortTime } from "../format.js";
+import { servedImage } from "../images.js";
+import { here, link, pictureLink } from "../links.js";
+import { tile } from "../tile.js";
 
 const KEPT_MATCHES = 60;
 const WAIT_SECONDS = 25;
@@ -12,33 +14,45 @@ const PAUSE_SECONDS = 2;
 
 let matches = [];
 let unseen = 0;
+let waiting = null;
+/** The cursor of the last match that was fetched. Without one, the latest are all fetched anew. */
+let after = null;
 
 export function show() {
   setUnseen(0);
-  showMatches();
   showSaved();
+  refetchMatches();
+}
+
+/** The picture of any match may have been deleted since it was fetched. */
+function refetchMatches() {
+  after = null;
+  waiting?.abort();
 }
 
 /** Runs for as long as the page is open, whichever view it shows. */
 export async function followMatches() {
-  let after, known, waiting;
+  let announced;
   // A browser has six connections for all its tabs, so a hidden tab does not hold one.
-  document.addEventListener("visibilitychange", () => waiting?.abort());
+  document.addEventListener("visibilitychange", () => waiting.abort());
   for (;;) {
-    waiting = new AbortController();
+    const { signal } = (waiting = new AbortController());
     try {
-      known ??= (await get("alerts")).cursor;
-      after ??= Math.max(0, known - KEPT_MATCHES);
-      $("#matches-note").textContent = "";
-      const news = await get("matches", { after, wait: document.hidden ? 0 : WAIT_SECONDS }, waiting.signal);
-      after = news.cursor;
-      matches = [...news.matches.toReversed(), ...matches].slice(0, KEPT_MATCHES);
+      const isAnew = after === null;
+      const latest = isAnew ? (await get("alerts", {}, signal)).cursor : after;
+      announced ??= latest;
+      const asked = isAnew
+        ? { after: Math.max(0, latest - KEPT_MATCHES) }
+        : { after, wait: document.hidden ? 0 : WAIT_SECONDS };
+      const news = await get("matches", asked, signal);
+      matches = [...news.matches.toReversed(), ...(isAnew ? [] : matches)].slice(0, KEPT_MATCHES);
       if (here().view === "alerts") showMatches();
-      else news.matches.filter(({ cursor }) => cursor > known).forEach(announce);
+      else news.matches.filter(({ cursor }) => cursor > announced).forEach(announce);
+      announced = after = news.cursor;
       if (document.hidden) await sleep(PAUSE_SECONDS);
     } catch (error) {
-      if (waiting.signal.aborted) continue;
-      if (error.status === 404) [after, known, matches] = [null, null, []]; // another index is behind this address now
+      if (signal.aborted) continue;
+      after = null; // another index may be behind this address by the time that it answers
       $("#matches-note").textContent = `${error.message} This page keeps trying.`;
       await sleep(PAUSE_SECONDS);
     }
@@ -58,7 +72,10 @@ function setUnseen(number) {
 
 function showMatches() {
   const empty = notice("No matches yet", "When a new picture matches an alert, it appears here at once.");
-  showList($("#matches"), matches, ({ alert, hit }) => tile(hit, alert), empty);
+  const build = ({ alert, time, hit }) => tile(hit, { title: alert, event: `matched ${shortTime(time)}` });
+  const stored = matches.filter(({ hit }) => hit.state !== "deleted");
+  $("#matches-note").textContent = "";
+  showList($("#matches"), stored, build, empty);
 }
 
 async function showSaved() {
@@ -93,7 +110,7 @@ function savedAlert({ name, mode, min_score, sources, labels, zone, cooldown_sec
   return h(
     "li",
     {},
-    h("img", { src: apiUrl("alerts/picture", { name }), alt: "" }),
+    servedImage(apiUrl("alerts/picture", { name })),
     h(
       "div",
       {},
@@ -108,3 +125,5 @@ function savedAlert({ name, mode, min_score, sources, labels, zone, cooldown_sec
     h("button.quiet.writes", { onclick, "aria-label": `Remove ${name}`, title: "Remove" }, icon("bin")),
   );
 }
+
+on("deleted", refetchMatches);

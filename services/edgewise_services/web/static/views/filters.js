@@ -1,13 +1,18 @@
 // The search view's filters.
 
-import { get } from "../api.js";
-import { $, h } from "../dom.js";
-import { count, splitLabels } from "../format.js";
-import { go, here, link } from "../links.js";
+import { $ } from "../dom.js";
+import { FILTER_NAMES, go, link, QUERY_NAMES, valuesOf } from "../links.js";
+import { SourceMenu } from "../source-menu.js";
+import { Tags } from "../tags.js";
+import { TimeRange } from "../time-range.js";
 
 const form = $("#filters");
 const fields = form.elements;
-let sources = [];
+/** A phone hides the filters until it is pressed, or one is in force. */
+const toggle = $("#show-filters");
+const sources = new SourceMenu(fields.source);
+const labels = new Tags(fields.labels);
+const range = new TimeRange($("#range"));
 
 /** As the API takes them. */
 export function readFilters(parameters) {
@@ -18,47 +23,24 @@ export function readFilters(parameters) {
 
 export function showFilters(parameters) {
   const isRange = parameters.has("since") || parameters.has("until");
-  showSources();
+  sources.show(parameters.getAll("source"));
   fields.within.value = isRange ? "range" : (parameters.get("within") ?? "");
-  for (const field of [fields.since, fields.until]) {
-    field.hidden = fields.within.value !== "range";
-    if (field !== document.activeElement) field.value = localTime(parameters.get(field.name));
-  }
-  fields.labels.value = parameters.getAll("label").join(", ");
+  range.element.hidden = fields.within.value !== "range";
+  range.show(parameters.get("since"), parameters.get("until"));
+  labels.values = parameters.getAll("label");
   fields.fold.checked = parameters.has("fold");
+  if (FILTER_NAMES.some((name) => parameters.has(name))) toggle.ariaExpanded = true;
 }
 
-export async function loadSources() {
-  ({ sources } = await get("status").catch(() => ({ sources })));
-  showSources();
-}
-
-function showSources() {
-  const chosen = here().parameters.get("source") ?? "";
-  const isUnknown = chosen && !sources.some(({ name }) => name === chosen);
-  const listed = isUnknown ? [...sources, { name: chosen, searchable: 0 }] : sources;
-  fields.source.replaceChildren(
-    h("option", { value: "" }, "All sources"),
-    ...listed.map(({ name, searchable }) => h("option", { value: name }, `${name} (${count(searchable)})`)),
-  );
-  fields.source.value = chosen;
-}
-
-function localTime(time) {
-  const moment = new Date(time ?? NaN);
-  return new Date(moment - moment.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 16) ?? "";
-}
-
+toggle.onclick = () => (toggle.ariaExpanded = toggle.ariaExpanded !== "true");
 form.onsubmit = (event) => event.preventDefault();
 form.onchange = () => {
-  const bound = (field) => fields.within.value === "range" && new Date(field.value).toJSON();
   const filters = {
-    source: fields.source.value,
-    label: splitLabels(fields.labels.value),
+    source: sources.values,
+    label: labels.values,
     within: fields.within.value,
-    since: bound(fields.since),
-    until: bound(fields.until),
+    ...(fields.within.value === "range" && range.read()),
     fold: fields.fold.checked && 1,
   };
-  go(link("search", { ...Object.fromEntries(here().parameters), ...filters }), true);
+  go(link("search", { ...valuesOf(QUERY_NAMES), ...filters }), true);
 };

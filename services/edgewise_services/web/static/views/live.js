@@ -1,25 +1,32 @@
 // What is arriving, and how the cameras and the stages are doing.
 
-import { call, get, pictureUrl } from "../api.js";
-import { $, failure, h, icon, notice, reporting, showList, sleep, toast } from "../dom.js";
-import { bytes, capital, count, counted, milliseconds, sentence, shortName, shortTime } from "../format.js";
-import { link } from "../links.js";
-import { tile } from "../tile.js";
+import { get } from "../api.js";
+import { $, h, notice, showList, sleep } from "../dom.js";
+import { on } from "../events.js";
+import { bytes, capital, count, counted, milliseconds } from "../format.js";
+import { refreshStatus, server } from "../server.js";
+import { arrivalTile } from "../tile.js";
+import { findLatestFrames, showCameras } from "./cameras.js";
+import { refreshFailures } from "./failures.js";
 
 const REFRESH_SECONDS = 1;
 const NEWEST = 24;
-const FAILURES = 5;
 
-/** By camera: the id of its latest frame, and how many frames it had given by then. */
-const latestFrames = new Map();
-let paused = false;
+/** Pausing holds the arriving pictures still, and nothing else. */
+let isPaused = false;
 
-export async function show(_, signal) {
+export function show(_, signal) {
   $("#arriving").ariaBusy = !$("#arriving").children.length;
+  showStatus(server);
+  follow(signal);
+}
+
+async function follow(signal) {
   for (; !signal.aborted; await sleep(REFRESH_SECONDS)) {
-    if (document.hidden || paused) continue;
+    if (document.hidden) continue;
+    await refreshStatus();
     try {
-      await refresh(signal);
+      if (!server.problem) await Promise.all([refreshArrivals(signal), refreshFailures(signal)]);
       $("#live-problem").textContent = "";
     } catch (error) {
       if (!signal.aborted) $("#live-problem").textContent = `${error.message} This page keeps trying.`;
@@ -27,38 +34,22 @@ export async function show(_, signal) {
   }
 }
 
-async function refresh(signal) {
-  const [status, { images }] = await Promise.all([
-    get("status", {}, signal),
-    get("images", { page_size: NEWEST }, signal),
-  ]);
-  const failed = status.failed
-    ? (await get("images", { state: "failed", page_size: FAILURES }, signal)).images
-    : [];
-  await Promise.all(status.cameras.map((camera) => findLatestFrame(camera, images, signal)));
-
-  $("#figures").replaceChildren(...figures(status));
-  $("#stages").replaceChildren(stageTable(status.stages));
-  showCameras(status.cameras);
-  $("#failed").hidden = !failed.length;
-  showList($("#failed ul"), failed, failedImage, h("li"));
+async function refreshArrivals(signal) {
+  const { images } = await get("images", { page_size: NEWEST }, signal);
+  await findLatestFrames(server.status.cameras, images, signal);
+  showCameras(server.status.cameras, !server.problem);
+  if (isPaused) return;
+  const advice = "Uploads, watched folders and cameras show up here as they are indexed.";
   $("#arriving").ariaBusy = false;
-  showList(
-    $("#arriving"),
-    images,
-    tile,
-    notice(
-      "Nothing has arrived yet",
-      "Uploads, watched folders and cameras show up here as they are indexed.",
-    ),
-  );
+  showList($("#arriving"), images, arrivalTile, notice("Nothing has arrived yet", advice));
 }
 
-async function findLatestFrame({ name, accepted }, newest, signal) {
-  let frame = newest.find(({ source }) => source === name);
-  if (!frame && latestFrames.get(name)?.accepted === accepted) return;
-  frame ??= (await get("images", { source: name, page_size: 1 }, signal)).images[0];
-  latestFrames.set(name, { id: frame?.id, accepted });
+function showStatus({ status, problem }) {
+  if (!status || $("#live").hidden) return;
+  $("#live").classList.toggle("stale", Boolean(problem));
+  $("#figures").replaceChildren(...figures(status));
+  $("#stages").replaceChildren(stageTable(status.stages));
+  showCameras(status.cameras, !problem);
 }
 
 function figures({ searchable, pending, failed, profile, disk, reindex }) {
@@ -68,7 +59,7 @@ function figures({ searchable, pending, failed, profile, disk, reindex }) {
   return [
     figure("Searchable", count(searchable), `${profile} profile`),
     figure("On their way", count(pending), "stored, being analysed"),
-    figure("Failed", count(failed), failed ? "the latest are below" : "all is well"),
+    figure("Failed", count(failed), failed ? "listed below" : "none"),
     disk &&
       figure(
         "Disk free",
@@ -113,65 +104,8 @@ function stageTable(stages) {
   );
 }
 
-/** Rows stay in place and only their changing parts are replaced, so that their links can be used. */
-function showCameras(cameras) {
-  const advice = h(
-    "li.hint",
-    {},
-    "None is set up. Add one with ",
-    h("code", {}, "edgewise serve --camera NAME=URL"),
-  );
-  const row = ({ name }) =>
-    h(
-      "li",
-      {},
-      h("img", { alt: "", src: "icon.svg" }),
-      h("div", {}, h("a", { href: link("search", { source: name }) }, h("strong", {}, name)), h("span")),
-    );
-  showList(
-    $("#cameras"),
-    cameras.map(({ name }) => ({ name })),
-    row,
-    advice,
-  );
-  cameras.forEach(({ name, state, error, accepted, unchanged, skipped, last_frame_time: time }, place) => {
-    const [item, id] = [$("#cameras").children[place], latestFrames.get(name)?.id];
-    if (id) item.querySelector("img").src = pictureUrl(id);
-    item
-      .querySelector("a + span")
-      .replaceChildren(
-        h("span.state", { "data-state": state }, capital(state)),
-        h(
-          "p.hint",
-          {},
-          `${count(accepted)} indexed, ${count(unchanged)} unchanged, ${count(skipped)} skipped`,
-        ),
-        error
-          ? h("p.hint.problem", {}, sentence(error))
-          : h("p.hint", {}, time && `Last frame ${shortTime(time)}`),
-      );
-  });
-}
-
-function failedImage(image) {
-  const onclick = reporting(() => call("DELETE", "images", { id: image.id }));
-  const dismiss = h(
-    "button.quiet.writes",
-    { onclick, "aria-label": `Dismiss ${shortName(image)}`, title: "Dismiss" },
-    icon("cross"),
-  );
-  return failure(shortName(image), sentence(image.failure), dismiss);
-}
-
 $("#pause").onclick = ({ target }) => {
-  paused = !paused;
-  target.textContent = paused ? "Resume" : "Pause";
+  isPaused = !isPaused;
+  target.textContent = isPaused ? "Resume" : "Pause";
 };
-$("#replay").onclick = reporting(async () => {
-  const { replayed } = await call("POST", "replay");
-  toast(
-    replayed
-      ? `Trying ${counted(replayed, "picture")} again.`
-      : "These files could not be read at all. Mend them, and add them again.",
-  );
-});
+on("status", showStatus);

@@ -1,10 +1,12 @@
 // One picture: its details, and what each stage saw in it.
 
-import { apiUrl, call, get, pictureUrl } from "../api.js";
-import { $, errorNotice, h, icon, notice, pressOnly, reporting, toast } from "../dom.js";
+import { apiUrl, getImage, pictureUrl } from "../api.js";
+import { offerToDelete } from "../deleting.js";
+import { $, errorNotice, h, icon, notice, pressOnly, reporting } from "../dom.js";
 import { capital, clipTime, fullTime, sentence, shortName } from "../format.js";
 import { Frame } from "../frame.js";
-import { go, link, readBox } from "../links.js";
+import { servedImage } from "../images.js";
+import { go, goBack, link, pictureLink, readBox, rewrite, searchLink } from "../links.js";
 
 const VIEWS = {
   "": "Drag a box on the picture to find that object.",
@@ -20,7 +22,7 @@ export async function show(parameters, signal) {
   $("#picture").replaceChildren(h("p.hint", {}, "Loading…"));
   let content;
   try {
-    const image = await get(`images/${encodeURIComponent(parameters.get("id"))}`, {}, signal);
+    const image = await getImage(parameters.get("id"), signal);
     content = image.width
       ? h("div.split.details", {}, viewer(image, parameters), details(image))
       : notice(`${shortName(image)} could not be added`, sentence(image.failure));
@@ -30,7 +32,7 @@ export async function show(parameters, signal) {
         ? notice(
             "This picture is not in the index",
             "It may have been deleted.",
-            h("a.button", { href: link("search") }, "Back to search"),
+            h("a.button", { href: searchLink({}) }, "Back to search"),
           )
         : errorNotice("The picture did not load", error, () => go(location.hash, true));
   }
@@ -40,8 +42,8 @@ export async function show(parameters, signal) {
 function viewer(image, parameters) {
   const { id } = image;
   const box = readBox(parameters.get("box"));
-  const frame = Frame.large(pictureUrl(id), image, box, (box) =>
-    go(link("search", { image: id, box: box.join() })),
+  const frame = Frame.large(servedImage(pictureUrl(id)), image, box, (box) =>
+    go(searchLink({ image: id, box: box.join() })),
   );
   const caption = h("p.hint", { role: "status" });
   const layer = h("img.layer", {
@@ -60,7 +62,7 @@ function viewer(image, parameters) {
     h(
       "button",
       { value: view, onclick: () => choose(view) },
-      h("img", { src: pictureUrl(id, view), alt: "" }),
+      servedImage(pictureUrl(id, view)),
       capital(view || "picture"),
     ),
   );
@@ -71,7 +73,7 @@ function viewer(image, parameters) {
     caption.textContent = VIEWS[view];
     frame.draw(view ? null : box);
     pressOnly(buttons, view);
-    history.replaceState(null, "", link("picture", { id, box: box?.join(), view }));
+    rewrite(pictureLink({ id, box }, view));
   }
 
   layer.style.opacity = slider.value;
@@ -105,13 +107,7 @@ function details(image) {
     Name: name !== shortName(image) && name,
     Id: h("code", {}, id),
   };
-  const remove = reporting(async () => {
-    if (!confirm(`Delete ${shortName(image)} from the index? A file in one of your folders is not touched.`))
-      return;
-    await call("DELETE", "images", { id });
-    toast(`${shortName(image)} is deleted.`);
-    go(link("search"), true);
-  });
+  const remove = reporting(async () => (await offerToDelete([image])) && goBack(searchLink({})));
   return h(
     "aside.card.stack",
     {},
@@ -121,7 +117,7 @@ function details(image) {
       {},
       Object.entries(facts).flatMap(([term, fact]) => (fact ? [h("dt", {}, term), h("dd", {}, fact)] : [])),
     ),
-    h("a.button.primary", { href: link("search", { image: id }) }, icon("search"), "More like this"),
+    h("a.button.primary", { href: searchLink({ image: id }) }, icon("search"), "More like this"),
     h(
       "div.row.even",
       {},

@@ -1,12 +1,14 @@
 // The HTTP API's reference, drawn from its OpenAPI document.
 
-import { ApiError, session } from "../api.js";
+import { ApiError, PATIENCE_SECONDS, session } from "../api.js";
 import { $, errorNotice, h } from "../dom.js";
 
 export async function show() {
   let spec;
   try {
-    spec = await (await fetch("openapi.json")).json();
+    spec = await (
+      await fetch("openapi.json", { signal: AbortSignal.timeout(PATIENCE_SECONDS * 1000) })
+    ).json();
   } catch {
     return $("#api").replaceChildren(errorNotice("The reference did not load", new ApiError(0), show));
   }
@@ -25,6 +27,7 @@ export async function show() {
       h("a.button", { href: "openapi.json" }, "openapi.json"),
     ),
     h("p.hint", {}, spec.info.description),
+    h("p.hint", {}, marked("In the examples, `$ID` is an image's id and `$KEY` is your key.")),
     ...sections,
   );
 }
@@ -57,7 +60,7 @@ function described(operation, schemas) {
       {},
       description && h("p", {}, marked(description)),
       requestBody && h("p", {}, h("strong", {}, "Body. "), marked(requestBody.description)),
-      h("pre", {}, curl(operation)),
+      h("pre.example", {}, curl(operation)),
       rows.length && h("table", {}, rows),
       answer && [h("strong", {}, "Answer"), h("pre", {}, outline(answer, schemas))],
     ),
@@ -67,14 +70,20 @@ function described(operation, schemas) {
 /** Text in which `backquotes` mark code. */
 const marked = (text = "") => text.split("`").map((part, place) => (place % 2 ? h("code", {}, part) : part));
 
+/** It has the parameters that are required or have an example. $KEY and $ID are the reader's to set. */
 function curl({ path, verb, parameters = [], requestBody, security }) {
-  const needed = parameters.filter((parameter) => parameter.required && parameter.in === "query");
-  const query = needed.map(({ name }) => `${name}=${name.toUpperCase()}`).join("&");
+  const query = parameters
+    .filter(({ in: place, required, schema }) => place === "query" && (required || schema.examples))
+    .map(({ name, schema }) => `${name}=${encodeURIComponent(schema.examples?.[0] ?? name.toUpperCase())}`)
+    .join("&");
+  const address = new URL(`.${path.replace("{id}", "$ID")}${query && "?"}${query}`, location.href);
+  const json = requestBody?.content["application/json"]?.example;
   return [
     "curl",
-    requestBody ? "--data-binary @photo.jpg" : verb !== "get" && `-X ${verb.toUpperCase()}`,
+    verb !== "get" && (verb !== "post" || !requestBody) && `-X ${verb.toUpperCase()}`,
+    requestBody && (json ? `--json '${JSON.stringify(json)}'` : "--data-binary @photo.jpg"),
     session.needs_key && security && '-H "Authorization: Bearer $KEY"',
-    `"${new URL(`.${path.replace("{id}", "ID")}${query && "?"}${query}`, location.href)}"`,
+    `"${address.href.replaceAll("%24", "$")}"`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -9,7 +9,7 @@ const form = dialog.querySelector("form");
 const problem = form.querySelector(".problem");
 
 /** The time filter stays behind, since an alert is about pictures still to come. */
-export function offerAlert({ image, box, mode, source, label }, body) {
+export function offerAlert({ image, box, mode, source, label, body }) {
   const scope = [
     source.length && `from ${source.join(" or ")}`,
     label.length && `labelled ${label.join(" and ")}`,

@@ -1,115 +1,83 @@
-// The search view's results. Without a query they are the newest pictures.
+// The search view. Without a query it shows the pictures added last.
 
-import { ApiError, call, get, session } from "../api.js";
-import { $, errorNotice, h, notice, toast } from "../dom.js";
-import { bytes, counted } from "../format.js";
-import { entry, go, here, link } from "../links.js";
-import { tile } from "../tile.js";
-import { loadSources, readFilters, showFilters } from "./filters.js";
+import { $, errorNotice, h, notice, showOnly, toast } from "../dom.js";
+import { on } from "../events.js";
+import { counted } from "../format.js";
+import { entry, link, QUERY_NAMES, valuesOf } from "../links.js";
+import { refreshStatus, server } from "../server.js";
+import { readFilters, showFilters } from "./filters.js";
 import { readQuery, showQuery } from "./query.js";
+import { Results } from "./results.js";
 import { offerAlert } from "./save-alert.js";
 
-const PAGE = 24;
 const SLOW_MS = 400;
-const MOST_HITS = 300;
+const REMEMBERED_SEARCHES = 20;
 const TITLES = { photo: "Similar photos", object: "With this object", sketch: "Shaped like this" };
+const ADVICE = { photo: "Try another photo.", object: "Try a larger box.", sketch: "Try more strokes." };
 
-const results = $("#results");
-let shown = null;
+const grid = $("#results");
+/** By entry of the history: its address and results, for the Back button to find as they were left. */
+const remembered = new Map();
+let results = null;
+let visit = null;
 
-export function show(parameters, _, isArriving) {
-  if (shown?.entry === entry()) return; // back from a picture's page, to the results as they were left
-  shown?.stop.abort();
-  shown = { entry: entry(), stop: new AbortController() };
-  const { signal } = shown.stop;
-  const [query, filters] = [readQuery(parameters), readFilters(parameters)];
-  const asked = { image: query.image, box: query.box?.join(), mode: query.mode, ...filters };
-  const hasQuery = Boolean(query.image || query.body);
-  const next = hasQuery
-    ? hitPages({ ...asked, fold: parameters.has("fold") }, query.body, signal)
-    : newestPages(filters, signal);
-  showNext(next, filters, signal, true);
+export function show(parameters, signal) {
+  const query = readQuery(parameters);
+  if (remembered.get(entry())?.address !== location.hash) {
+    const { image, body, box, mode } = query;
+    const asked = (image || body) && { image, body, box: box?.join(), mode, fold: parameters.has("fold") };
+    remembered.delete(entry());
+    remembered.set(entry(), { address: location.hash, results: new Results(asked, readFilters(parameters)) });
+    if (remembered.size > REMEMBERED_SEARCHES) remembered.delete(remembered.keys().next().value);
+  }
+  [{ results }, visit] = [remembered.get(entry()), signal];
+  if (results.hasMore === null) fetchMore();
+  else showResults();
 
   showQuery(query);
   showFilters(parameters);
-  if (isArriving) loadSources();
-  $("#results-title").textContent = (hasQuery && TITLES[query.mode]) || "Newest";
+  $("#results-title").textContent = results.query ? (TITLES[query.mode] ?? "Hits") : "Added last";
   $("#copy-link").hidden = Boolean(query.photo);
-  $("#save-alert").hidden = !hasQuery;
-  $("#save-alert").onclick = () => offerAlert(asked, query.body);
-  $("#more").onclick = () => showNext(next, filters, signal, false);
+  $("#save-alert").hidden = !results.query;
 }
 
-async function showNext(next, filters, signal, isFirst) {
-  results.ariaBusy = $("#more").disabled = true;
+async function fetchMore() {
+  const signal = visit;
+  grid.ariaBusy = $("#more").ariaDisabled = true;
   // A delayed CSS transition would do, but it has the old tiles repainted while the search needs the CPU.
-  const dimming = setTimeout(() => results.classList.add("slow"), SLOW_MS);
-  let page;
-  try {
-    page = await next();
-  } catch (error) {
-    page = {
-      items: [],
-      instead: errorNotice("The search did not work", error, () => go(location.hash, true)),
-    };
-  }
+  const dimming = setTimeout(() => grid.classList.toggle("slow", !results.tiles.size), SLOW_MS);
+  await results.fetchMore(signal);
+  if (!results.tiles.size && !results.error) await refreshStatus(); // to tell an empty index from no hits
   clearTimeout(dimming);
-  if (signal.aborted) return;
-  results.classList.remove("slow");
-  const tiles = page.items.map((item) => tile(item));
-  if (isFirst || page.instead)
-    results.replaceChildren(...(tiles.length ? tiles : [page.instead ?? nothingFound(filters)]));
-  else results.append(...tiles);
-  $("#results-note").textContent = page.note ?? "";
-  $("#more").hidden = !page.hasMore;
-  results.ariaBusy = $("#more").disabled = false;
+  if (!signal.aborted) showResults();
 }
 
-function hitPages(asked, body, signal) {
-  const seen = new Set();
-  return async () => {
-    if (body?.size > session.max_query_bytes) {
-      throw new ApiError(
-        413,
-        `a photo to search with may have ${bytes(session.max_query_bytes)} at most: choose a smaller one`,
-      );
-    }
-    const limit = seen.size + PAGE;
-    const { hits } = await call("POST", "search", { ...asked, limit }, { body, signal });
-    const items = hits.filter(({ id }) => !seen.has(id) && seen.add(id));
-    return { items, note: counted(seen.size, "hit"), hasMore: hits.length === limit && limit < MOST_HITS };
-  };
+function showResults() {
+  const { tiles, error, query, hasMore } = results;
+  const instead = () => (error ? errorNotice("The search did not work", error, fetchMore) : nothingFound());
+  showOnly(grid, tiles.size ? [...tiles.values()] : [instead()]);
+  grid.classList.remove("slow");
+  $("#results-note").textContent = query && tiles.size ? counted(tiles.size, "hit") : "";
+  $("#more-problem").textContent = error && tiles.size ? error.message : "";
+  $("#more").hidden = !hasMore;
+  grid.ariaBusy = $("#more").ariaDisabled = false;
 }
 
-function newestPages(filters, signal) {
-  let token;
-  return async () => {
-    const page = await get("images", { ...filters, page_size: PAGE, page_token: token }, signal);
-    token = page.next_page_token;
-    return { items: page.images, hasMore: Boolean(token) };
-  };
-}
-
-function nothingFound(filters) {
-  if (Object.values(filters).some((value) => value?.length)) {
-    const { strokes, image, photo, box, mode, by } = Object.fromEntries(here().parameters);
-    const href = link("search", { strokes, image, photo, box, mode, by });
-    return notice(
-      "Nothing passes these filters",
-      "Widen them, or clear them.",
-      h("a.button", { href }, "Clear the filters"),
-    );
+function nothingFound() {
+  if (results.hasMore) return notice("These are all deleted", "There are more.");
+  if (server.status?.searchable === 0) {
+    const uploader = h("a.button.primary.writes", { href: link("upload") }, "Upload pictures");
+    return notice("No pictures yet", "Upload some here, or run edgewise index on a folder.", uploader);
   }
-  if (!$("#save-alert").hidden)
-    return notice("Nothing like it", "Try a larger box, more strokes or another photo.");
-  const advice = "Upload some here, or run edgewise index on a folder.";
-  return notice(
-    "No pictures yet",
-    advice,
-    h("a.button.primary.writes", { href: link("upload") }, "Upload pictures"),
-  );
+  if (Object.values(results.filters).some((value) => value?.length)) {
+    const clearer = h("a.button", { href: link("search", valuesOf(QUERY_NAMES)) }, "Clear the filters");
+    return notice("Nothing passes these filters", "Widen them, or clear them.", clearer);
+  }
+  return results.query ? notice("Nothing like it", ADVICE[results.query.mode]) : notice("No pictures", "");
 }
 
+$("#more").onclick = () => grid.ariaBusy === "true" || fetchMore();
+$("#save-alert").onclick = () => offerAlert({ ...results.query, ...results.filters });
 $("#copy-link").onclick = async () => {
   try {
     await navigator.clipboard.writeText(location.href);
@@ -118,3 +86,7 @@ $("#copy-link").onclick = async () => {
     toast("Copy the address from the browser's bar: it holds this whole search.");
   }
 };
+on("deleted", (items) => {
+  for (const search of remembered.values()) search.results.drop(items);
+  if (!$("#search").hidden) showResults();
+});

@@ -1,130 +1,116 @@
-// Uploads. They go on while other views are open.
+// The upload view. Uploads go on while other views are open.
 
-import { call, get, session } from "../api.js";
-import { $, failure, notice, sleep } from "../dom.js";
-import { bytes, count, counted, splitLabels } from "../format.js";
-import { isClutter, pickedFiles } from "../files.js";
-import { tile } from "../tile.js";
+import { getImage } from "../api.js";
+import { $, failure, h, notice, showList } from "../dom.js";
+import { on } from "../events.js";
+import { pickedFiles } from "../files.js";
+import { capital, count } from "../format.js";
+import { Tags } from "../tags.js";
+import { arrivalTile } from "../tile.js";
+import { UploadQueue } from "../uploads.js";
 
-const AT_ONCE = 3; // of a browser's six connections
-const ATTEMPTS = 5;
 const MOST_TILES = 30;
+const MOST_NAMES = 100; // of each kind that is passed over
+const OUTCOMES = {
+  added: "added",
+  unchanged: "already there",
+  failed: "failed",
+  passedOver: "passed over",
+  unconfirmed: "cut off (may have arrived)",
+  notSent: "not sent",
+};
 
 const form = $("#upload-form");
-const progress = $("#upload progress");
-let batch = null;
+const labels = new Tags(form.elements.labels);
+const passedOver = new Map();
+let uploaded = [];
+
+export const queue = new UploadQueue({
+  onChange: showProgress,
+  onAdded,
+  onFailed: (name, reason) => $("#upload-failures").append(failure(name, reason)),
+  onPassedOver,
+});
 
 export function show() {
-  if (!batch)
-    $("#uploaded").replaceChildren(
-      notice(
-        "Add pictures to the index",
-        "Each one is searchable a moment after it arrives. Sending one again does no harm.",
-      ),
-    );
+  showUploaded();
+  dropDeleted();
 }
 
 export function upload(found) {
-  if (!batch?.senders) {
-    const tally = { added: 0, unchanged: 0, failed: 0, passedOver: 0 };
-    batch = { queue: [], senders: 0, total: 0, sending: new Map(), stop: new AbortController(), tally };
-    $("#uploaded").replaceChildren();
+  if (!queue.isBusy) {
+    uploaded = [];
+    passedOver.clear();
     $("#upload-failures").replaceChildren();
+    $("#passed-over").replaceChildren();
   }
-  const details = {
-    source: form.elements.source.value.trim(),
-    label: splitLabels(form.elements.labels.value),
-  };
-  const wanted = found.filter((item) => !isClutter(item));
-  for (const item of wanted) batch.queue.push({ ...item, details });
-  batch.total += wanted.length;
-  batch.tally.passedOver += found.length - wanted.length;
-  while (batch.senders < AT_ONCE && batch.queue.length) work();
-  showProgress();
+  queue.add(found, { source: form.elements.source.value.trim(), label: labels.values });
+  showUploaded();
 }
 
-async function work() {
-  batch.senders += 1;
-  for (let item; !batch.stop.signal.aborted && (item = batch.queue.shift());) {
-    try {
-      const { id, status } = await send(item);
-      batch.tally[status === "unchanged" ? "unchanged" : "added"] += 1;
-      if (batch.queue.length < MOST_TILES || batch.tally.added % 10 === 0) await showTile(id);
-    } catch (error) {
-      if (!batch.stop.signal.aborted) {
-        batch.tally.failed += 1;
-        $("#upload-failures").append(failure(item.name, error.message));
-      }
-    }
-    batch.sending.delete(item);
-    showProgress();
+async function onAdded({ id }) {
+  const isSampled = queue.left < MOST_TILES || queue.counts.added % 10 === 0;
+  const image = isSampled && (await getImage(id).catch(() => null));
+  if (image) uploaded = [image, ...uploaded].slice(0, MOST_TILES);
+  showUploaded();
+}
+
+function onPassedOver(kind, name) {
+  if (!passedOver.has(kind)) {
+    passedOver.set(kind, { files: 0, summary: h("summary"), list: h("ul.hint") });
+    const { summary, list } = passedOver.get(kind);
+    $("#passed-over").append(h("details", {}, summary, list));
   }
-  batch.senders -= 1;
-  showProgress();
+  const group = passedOver.get(kind);
+  group.summary.textContent = `${capital(kind)}: ${count(++group.files)} passed over`;
+  if (group.files <= MOST_NAMES + 1) group.list.append(h("li", {}, group.files > MOST_NAMES ? "…" : name));
 }
 
-async function send(item) {
-  const { file, name, details } = item;
-  if (!file) throw new Error("The browser may not read it.");
-  if (file.type.startsWith("video/"))
-    throw new Error("It is a video. Add it with edgewise index, or put it in a watched folder.");
-  if (file.size > session.max_upload_bytes)
-    throw new Error(`It has ${bytes(file.size)}, but the limit is ${bytes(session.max_upload_bytes)}.`);
-  const onProgress = (sent) => {
-    batch.sending.set(item, sent / (file.size || 1));
-    showBar();
-  };
-  for (let attempt = 1; ; attempt += 1) {
-    try {
-      return await call(
-        "POST",
-        "images",
-        { name, ...details },
-        { body: file, signal: batch.stop.signal, onProgress },
-      );
-    } catch (error) {
-      if (!error.passing || attempt === ATTEMPTS || batch.stop.signal.aborted) throw error;
-      await sleep(attempt);
-    }
-  }
+function showUploaded() {
+  const advice = "Each one is searchable a moment after it arrives. Sending one again does no harm.";
+  const empty = queue.total ? h("div") : notice("Add pictures and videos to the index", advice);
+  showList($("#uploaded"), uploaded, arrivalTile, empty);
 }
 
-async function showTile(id) {
-  const image = await get(`images/${id}`).catch(() => null);
-  if (image) $("#uploaded").prepend(tile(image));
-  $("#uploaded").children[MOST_TILES]?.remove();
-}
-
-const finished = ({ added, unchanged, failed }) => added + unchanged + failed;
-
-function showBar() {
-  // A file that has been sent still has to be analysed, so sending counts for half.
-  const partly = [...batch.sending.values()].reduce((sum, part) => sum + part / 2, 0);
-  progress.value = (finished(batch.tally) + partly) / (batch.total || 1);
+/** Any of them may have been deleted since, from here or from elsewhere. */
+async function dropDeleted() {
+  const isGone = ({ id }) =>
+    getImage(id).then(
+      () => null,
+      (error) => error.status === 404 && id,
+    );
+  const gone = new Set(await Promise.all(uploaded.map(isGone)));
+  uploaded = uploaded.filter(({ id }) => !gone.has(id));
+  showUploaded();
 }
 
 function showProgress() {
-  const { senders, total, tally } = batch;
-  const left = total - finished(tally);
-  const parts = [
-    (tally.added || !tally.unchanged) && `${count(tally.added)} added`,
-    tally.unchanged && `${count(tally.unchanged)} already there`,
-    tally.failed && `${count(tally.failed)} failed`,
-    tally.passedOver && `${counted(tally.passedOver, "other file")} passed over`,
-    left && `${count(left)} ${senders ? "to go" : "not sent"}`,
-  ];
-  $("#upload-note").textContent = parts.filter(Boolean).join(", ");
-  progress.hidden = $("#stop-upload").hidden = !senders;
-  showBar();
+  const { counts, left, isBusy, isStopping, outage } = queue;
+  const parts = Object.entries(OUTCOMES).map(
+    ([name, words]) => counts[name] && `${count(counts[name])} ${words}`,
+  );
+  parts.push(left && `${count(left)} ${isStopping ? "finishing" : "to go"}`);
+  $("#upload-note").textContent = parts.filter(Boolean).join(", ") || "No files were found";
+  $("#upload-outage").textContent = outage
+    ? `${outage.message} The upload waits, and goes on by itself.`
+    : "";
+  $("#stop-upload span").textContent = isStopping ? "Stop now" : "Stop";
+  $("#upload progress").value = queue.progress;
+  $("#upload progress").hidden = $("#stop-upload").hidden = !isBusy;
 }
 
-for (const kind of ["files", "folder"]) {
-  $(`#pick-${kind}`).onclick = () => $(`#${kind}`).click();
-  $(`#${kind}`).onchange = ({ target }) => {
+for (const [button, input] of [
+  ["#drop-files", "#files"],
+  ["#pick-files", "#files"],
+  ["#pick-folder", "#folder"],
+]) {
+  $(button).onclick = () => $(input).click();
+  $(input).onchange = ({ target }) => {
     upload(pickedFiles(target.files));
     target.value = "";
   };
 }
 form.onsubmit = (event) => event.preventDefault();
-$("#stop-upload").onclick = () => batch.stop.abort();
-addEventListener("beforeunload", (event) => batch?.senders && event.preventDefault());
+$("#stop-upload").onclick = () => (queue.isStopping ? queue.abort() : queue.stop());
+addEventListener("beforeunload", (event) => queue.isBusy && !queue.isStopping && event.preventDefault());
+on("deleted", dropDeleted);
