@@ -56,7 +56,7 @@ async def create_alert(asked: Annotated[Saving, Query()], request: Request, serv
         )
         return answer(Alert.of(served.api.alerts.create_alert(pb.CreateAlertRequest(alert=alert)).alert))
 
-    async with served.lanes.queries.body(request) as body:
+    async with served.lanes.queries.body(request, asked) as body:
         return await run_in_threadpool(save, body)
 
 

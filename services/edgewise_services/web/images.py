@@ -22,6 +22,7 @@ from edgewise.v1.image_pb2 import State
 from edgewise.v1.ingest_pb2 import UploadRequest
 from edgewise_services.web.answers import Deleted, Duplicates, Hits, ImageDetails, Page, answer
 from edgewise_services.web.context import Served
+from edgewise_services.web.forms import Body
 from edgewise_services.web.parameters import (
     QUERY_BODY,
     Filters,
@@ -68,7 +69,7 @@ async def search(asked: Annotated[Searching, Query()], request: Request, served:
         message = pb.SearchRequest(query=asked.query(body), limit=asked.limit, fold=asked.fold)
         return answer(Hits([Hit.of_hit(hit) for hit in served.api.search.search(message).hits]))
 
-    async with served.lanes.queries.body(request) as body:
+    async with served.lanes.queries.body(request, asked) as body:
         return await run_in_threadpool(find, body)
 
 
@@ -81,23 +82,23 @@ async def search(asked: Annotated[Searching, Query()], request: Request, served:
 )
 async def upload(asked: Annotated[Uploading, Query()], request: Request, served: Served) -> Response:
     """Sending the same picture again is harmless. One that cannot be used is refused, with the reason."""
-    details = UploadRequest(
-        **asked.model_dump(include={"name", "id", "source", "wait"}),
-        labels=asked.label,
-        capture_time=make_timestamp(asked.captured),
-    )
 
-    def messages(body: deque[bytes]) -> Iterator[UploadRequest]:
-        details.size = sum(map(len, body))
-        yield details
+    def messages(body: Body) -> Iterator[UploadRequest]:
+        yield UploadRequest(
+            **asked.model_dump(include={"id", "source", "wait"}),
+            name=asked.name or body.file_name,
+            labels=asked.label,
+            capture_time=make_timestamp(asked.captured),
+            size=sum(map(len, body)),
+        )
         while body:
             yield UploadRequest(data=body.popleft())
 
-    def add(body: deque[bytes]) -> AddResult:
+    def add(body: Body) -> AddResult:
         with closing(served.api.ingest.upload(messages(body))) as responses:
             return AddResult.of(next(responses))
 
-    async with served.lanes.uploads.body(request) as body:
+    async with served.lanes.uploads.body(request, asked) as body:
         result = await run_in_threadpool(add, body)
     if not result.ok:
         raise InvalidInputError(result.error)

@@ -1,15 +1,17 @@
 """Limits on calls under way. Each slow kind has a lane of its own, so that it cannot crowd out the others."""
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
 
 from edgewise.errors import OverloadedError
 from edgewise.protocol.limits import MAX_CONCURRENT_QUERIES, MAX_MESSAGE_BYTES
+from edgewise_services.web.forms import Body, form_boundary, unpack_form
 from edgewise_services.web.refusals import StalledError, TooLargeError
 
 MAX_UPLOAD_BYTES = 256 << 20
@@ -41,10 +43,13 @@ class Lane:
             self._taken -= 1
 
     @asynccontextmanager
-    async def body(self, request: Request) -> AsyncIterator[deque[bytes]]:
-        """A place, and the body in pieces. While it arrives, it holds no thread and only the bytes so far."""
+    async def body(self, request: Request, asked: BaseModel | None = None) -> AsyncIterator[Body]:
+        """A place, and the body in pieces. While it arrives, it holds no thread and only the bytes so far.
+
+        With the request's parameters as `asked`, the body may be a form, whose fields are added to them.
+        """
         self._check_size(int(request.headers.get("content-length", 0)))
-        pieces: deque[bytes] = deque()
+        pieces = Body()
         size = 0
         with self.place():
             try:
@@ -55,6 +60,8 @@ class Lane:
                     self._check_size(size)
                     if self._held_bytes > self.total_bytes:
                         raise OverloadedError(f"too many large {self.calls} are under way: try again shortly")
+                if asked and (boundary := form_boundary(request.headers.get("content-type", ""))):
+                    pieces = await run_in_threadpool(unpack_form, pieces, boundary, asked)
                 yield pieces
             finally:
                 self._held_bytes -= size

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from edgewise.client.arguments import ModeName, make_box, make_filter
 from edgewise.errors import InvalidInputError
-from edgewise.imaging.drawings import read_strokes
+from edgewise.imaging.drawings import is_stroke_file, read_strokes
 from edgewise.protocol.limits import MAX_RESULTS
 from edgewise.v1.image_pb2 import Box, Filter
 from edgewise.v1.query_pb2 import Drawing, Mode, Query, Stroke
@@ -90,7 +90,7 @@ class Looking(Filters):
         )
         if self.image:
             query.image_id = self.image
-        elif data.lstrip().startswith((b"[", b"{")):
+        elif is_stroke_file(data):
             strokes = [Stroke(x=points[:, 0], y=points[:, 1]) for points in read_strokes(data) or ()]
             query.drawing.CopyFrom(Drawing(strokes=strokes))
         else:

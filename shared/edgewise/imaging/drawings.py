@@ -34,7 +34,7 @@ def read_drawing(source: bytes | Array | Sequence[ArrayLike]) -> Array:
             or strokes, each N x 2. Ink of any colour may lie on a plain, shaded or transparent background.
     """
     if isinstance(source, bytes):
-        if _is_json(source):
+        if is_stroke_file(source):
             return read_drawing(_json_strokes(source))
         picture = render_svg(source, WORKING_SIDE) if is_svg(source) else source
         ink = find_ink(decode(picture, _READING_SIDE, keep_alpha=True).pixels)
@@ -61,7 +61,7 @@ def read_strokes(data: bytes) -> list[Array] | None:
     if is_svg(data):
         with np.errstate(all="ignore"):  # the check names coordinates that overflowed
             return checked_strokes(svg_strokes(data))
-    return _json_strokes(data) if _is_json(data) else None
+    return _json_strokes(data) if is_stroke_file(data) else None
 
 
 def draw_strokes(strokes: Sequence[ArrayLike], labels: Array | None = None) -> Array:
@@ -78,7 +78,7 @@ def draw_strokes(strokes: Sequence[ArrayLike], labels: Array | None = None) -> A
     return canvas
 
 
-def _is_json(data: bytes) -> bool:
+def is_stroke_file(data: bytes) -> bool:
     return bool(
         re.match(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*[\[{]", data) and not picture_format(data)
     )
