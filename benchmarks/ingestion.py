@@ -24,7 +24,7 @@ from benchmarks.common import DATA, median_ms, memory_mb, print_table, query_fil
 from benchmarks.proposals import edge_boxes_on_canny
 from edgewise.analysis.profiles import make_recipe, prepare
 from edgewise.analysis.stages import STAGES, run_stages
-from edgewise.engine.decoding import to_working
+from edgewise.engine.ingest.decoding import to_working
 from edgewise.imaging.working import encode_jpeg
 from edgewise.samples import PHOTOS, QUERIES
 from edgewise.v1.pipeline_pb2 import Picture

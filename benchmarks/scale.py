@@ -34,13 +34,13 @@ from benchmarks.common import (
 )
 from edgewise.analysis.feature import Analysis
 from edgewise.client.arguments import read_query
+from edgewise.engine.query.gallery import StoredGallery
 from edgewise.imaging.working import encode_jpeg, shrink
 from edgewise.retrieval.deep import photo, sketch
-from edgewise.retrieval.gallery import StoredGallery
-from edgewise.retrieval.modes import THRESHOLDS, method_for
+from edgewise.retrieval.modes import method_for, tiers_of
 from edgewise.samples import PHOTOS
-from edgewise.v1.image_pb2 import Filter
 from tests.commands import EDGEWISE
+from tests.stores import stored_images
 
 FOLDER_IMAGES = 1_000
 SHORTLIST = 200
@@ -107,14 +107,18 @@ def search(count, profile, queries=100):
 class Everything(dict):
     """A gallery that offers each of its records as a candidate."""
 
+    pairwise = False
+
     def nearest(self, space, vector, limit):
         return dict.fromkeys(self, 0.0)
 
     def records(self, ids):
         return {key: self[key] for key in ids}
 
-    def within(self, ids):
+    def within(self, *_):
         return self
+
+    of_kinds = within
 
 
 @contextmanager
@@ -138,27 +142,32 @@ def best_of_all(method, frames, gallery, ids):
 def share_found(hits, matches):
     """Of the top 10 among `matches`. A tie with the tenth counts."""
     tenth = nlargest(10, matches, SCORE)[-1].score
-    return len({hit.id for hit in hits} & {match.id for match in matches if match.score >= tenth}) / 10
+    return len(hits & {match.id for match in matches if match.score >= tenth}) / 10
 
 
-def recall_row(index, profile, mode, paths):
-    generation, method = index.engine.keeper.ledger.generations.active(), method_for(profile, mode)
-    gallery = StoredGallery(generation.vectors, Filter())
+def recall_row(index, mode, paths):
+    generation = index.engine.backend.generations.active()
+    method, gallery = method_for(generation.recipe, mode), StoredGallery(generation)
+    keys = {image.id: image.key for image in stored_images(index)}
+
+    def search(path):
+        return {keys[hit.id] for hit in index.search(path, mode)}
+
     frames = [
         Analysis.from_rgb(read_query(path, mode == "sketch", None), generation.recipe) for path in paths
     ]
     with without_neighbours():
-        best = best_of_all(method, frames, gallery, [image.id for image in index.images()])
-        found = [index.search(path, mode) for path in paths]
+        best = best_of_all(method, frames, gallery, list(keys.values()))
+        found = list(map(search, paths))
     real = [
-        match.id in {hit.id for hit in hits}
+        match.id in hits
         for hits, matches in zip(found, best, strict=True)
         for match in matches[:10]
-        if match.score >= THRESHOLDS[profile][mode]
+        if match.score >= tiers_of(generation.recipe, mode)[0].threshold
     ]
     shortlists = (Everything(gallery.records([match.id for match in matches])) for matches in best)
     with_neighbours = [
-        share_found(index.search(path, mode), method(frame, shortlist, SHORTLIST))
+        share_found(search(path), method(frame, shortlist, SHORTLIST))
         for path, frame, shortlist in zip(paths, frames, shortlists, strict=True)
     ]
     shares = np.mean(list(map(share_found, found, best))), np.mean(with_neighbours)
@@ -169,7 +178,7 @@ def recall(count, profile, *modes, queries=10):
     """How much of the top 10 that comes from scoring every image is in the top 10 of a real search."""
     with edgewise.Index(data_folder(count, profile), create=False) as index:
         paths = query_files(queries)
-        rows = [recall_row(index, profile, mode, paths[mode]) for mode in modes or paths]
+        rows = [recall_row(index, mode, paths[mode]) for mode in modes or paths]
     header = ["mode", "by pair scores", "of those above the alert threshold", "after the neighbours' step"]
     print_table(f"Of the exhaustive top 10 over {count:,} images, {profile}", header, rows)
 

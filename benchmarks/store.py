@@ -8,6 +8,7 @@ import random
 import shutil
 import sys
 import time
+import uuid
 from contextlib import closing, contextmanager
 from itertools import pairwise
 
@@ -16,82 +17,94 @@ import psutil
 
 from benchmarks.common import DATA, SCRATCH, disk_bytes, print_table, query_files, timed_ms
 from edgewise.analysis.family import Sparse
-from edgewise.analysis.feature import Analysis
-from edgewise.analysis.profiles import make_recipe, prepare, spaces
-from edgewise.analysis.stages import run_stages
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.stages import families_of, run_stages
 from edgewise.client.arguments import read_query
-from edgewise.engine.generations import Generation
-from edgewise.retrieval.gallery import StoredGallery
+from edgewise.engine.index.accepting import accept
+from edgewise.engine.opening import open_folder
+from edgewise.engine.query.gallery import StoredGallery
+from edgewise.protocol.filters import AnyOf
 from edgewise.retrieval.modes import method_for
-from edgewise.store.edge_vectors import EdgeStore
-from edgewise.store.vectors import Entry
-from edgewise.v1.image_pb2 import Filter, Image
+from edgewise.runtime.workers import Workers
+from edgewise.store.folder import DataFolder
+from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_PENDING, Image
 from edgewise.v1.pipeline_pb2 import Picture
 
 BATCH = 20
 
 
 class MadeUp:
-    """The entries of 200 real photos, with noise on their vectors and a tenth of their words redrawn."""
+    """The analyses of 200 real photos, with noise on their vectors and a tenth of their words redrawn."""
 
-    def __init__(self, generation):
-        self.random = np.random.default_rng(0)
+    def __init__(self, backend):
+        self.backend, self.random = backend, np.random.default_rng(0)
+        self.generation = generation = backend.generations.active()
         paths = sorted((DATA / "voc" / "photos").iterdir())[:200]
         jpegs = (Analysis.from_rgb(read_query(path, False, None), generation.recipe).jpeg for path in paths)
-        self.real = [
-            generation.entry(run_stages(Picture(jpeg=jpeg, recipe=generation.recipe_json))) for jpeg in jpegs
-        ]
+        self.real = [run_stages(Picture(jpeg=jpeg, recipe=generation.recipe_json)) for jpeg in jpegs]
 
-    def entries(self, numbers):
-        sources = [self.real[number % len(self.real)] for number in numbers]
-        return [
-            Entry(
-                Image(id=str(number), version=1),
-                {name: self.varied(v) for name, v in real.vectors.items()},
-                real.record,
-            )
-            for number, real in zip(numbers, sources, strict=True)
-        ]
+    def pictures(self, numbers):
+        return [self.picture(number, self.real[number % len(self.real)]) for number in numbers]
+
+    def picture(self, number, real):
+        image = Image(id=str(number), item_id=str(number), key=str(uuid.UUID(int=number)), kind=KIND_PICTURE)
+        image.state, image.source, image.width, image.height = STATE_PENDING, "made-up", 500, 375
+        picture, record = (
+            Picture(image=image, recipe=real.recipe, features=real.features),
+            Record(real.features),
+        )
+        for family in families_of(picture, self.generation.recipe):
+            for feature in (space.feature for space in family.spaces):
+                del picture.features.by_name[feature.name]
+                feature.pack(self.varied(record[feature]), picture.features.by_name[feature.name])
+        return picture
+
+    def put(self, pictures):
+        with self.backend.catalogue.writing() as tables:
+            for picture in pictures:
+                accept(tables, picture.image)
+        self.backend.writer.write(pictures)
+
+    def remove(self, numbers):
+        self.backend.cleaner.delete_parts(AnyOf("id", list(map(str, numbers))), "retention")
 
     def varied(self, vector):
         if not isinstance(vector, Sparse):
-            return vector * (0.7 + 0.6 * self.random.random(vector.shape, np.float32))
+            return (vector * (0.7 + 0.6 * self.random.random(vector.shape, np.float32))).astype(vector.dtype)
         redrawn = (self.random.random(len(vector.indices)) < 0.1) | (len(vector.indices) == 1)
         words = np.where(
             redrawn, self.random.integers(0, int(vector.indices.max()) + 1, len(redrawn)), vector.indices
         )
         words, first = np.unique(words, return_index=True)
-        return Sparse(words, vector.values[first])
+        return Sparse(words.astype(np.uint32), vector.values[first])
 
 
 @contextmanager
 def filled(count, profile):
-    folder, recipe = SCRATCH / "store", make_recipe(profile)
-    shutil.rmtree(folder, ignore_errors=True)
-    prepare(recipe)
-    (store := EdgeStore(folder)).create("made-up", spaces(recipe))
-    with closing(Generation("made-up", recipe.to_json(), store, ())) as generation:
-        made_up = MadeUp(generation)
-        fill(generation, made_up, 0, count)
-        yield generation, made_up, folder
+    shutil.rmtree(folder := SCRATCH / "store", ignore_errors=True)
+    folder.mkdir(parents=True)
+    with closing(open_folder(DataFolder(folder), Workers(1), profile)) as backend:
+        made_up = MadeUp(backend)
+        fill(made_up, 0, count)
+        yield made_up.generation, made_up, folder
     shutil.rmtree(folder)
 
 
-def fill(generation, made_up, first, last):
+def fill(made_up, first, last):
     """Returns the longest write, in ms."""
-    batches = (made_up.entries(range(start, start + BATCH)) for start in range(first, last, BATCH))
-    return round(max((timed_ms(generation.vectors.put, entries) for entries in batches), default=0))
+    batches = (made_up.pictures(range(start, start + BATCH)) for start in range(first, last, BATCH))
+    return round(max((timed_ms(made_up.put, pictures) for pictures in batches), default=0))
 
 
 def query_ms(generation, count=40):
     """The 95th percentile for each mode, with the query's analysis."""
-    gallery, percentiles = StoredGallery(generation.vectors, Filter()), []
+    gallery, percentiles = StoredGallery(generation), []
     for mode, paths in query_files(count).items():
         times = []
         for path in paths[:1] + paths:
             start = time.perf_counter()
             frame = Analysis.from_rgb(read_query(path, mode == "sketch", None), generation.recipe)
-            assert method_for(generation.recipe.profile, mode)(frame, gallery, 10)
+            assert method_for(generation.recipe, mode)(frame, gallery, 10)
             times.append(time.perf_counter() - start)
         percentiles.append(round(1000 * np.percentile(times[1:], 95)))
     return percentiles
@@ -106,10 +119,10 @@ def churn(count=100_000, profile="classic"):
                 random.Random(0).shuffle(alive)
             longest, first_new = 0, count + round_number * count // 10
             for start in range(first_new, first_new + count // 10, BATCH):
-                entries = made_up.entries(range(start, start + BATCH))
-                doomed, alive[:BATCH] = [Image(id=str(number), version=2) for number in alive[:BATCH]], []
+                entries = made_up.pictures(range(start, start + BATCH))
+                doomed, alive[:BATCH] = alive[:BATCH], []
                 alive += range(start, start + BATCH)
-                for change, items in ((generation.vectors.remove, doomed), (generation.vectors.put, entries)):
+                for change, items in ((made_up.remove, doomed), (made_up.put, entries)):
                     longest = max(longest, timed_ms(change, items))
             title = (
                 f"{10 * (round_number + 1)}% replaced, {'oldest first' if round_number < 6 else 'at random'}"
@@ -123,7 +136,7 @@ def search(count=1_000_000, profile="classic"):
     rows, process = [], psutil.Process()
     with filled(0, profile) as (generation, made_up, folder):
         for first, last in pairwise((0, count // 10, count // 4, count // 2, count)):
-            longest = fill(generation, made_up, first, last)
+            longest = fill(made_up, first, last)
             times = [", ".join(map(str, query_ms(generation))) for _ in range(2)]
             memory = process.memory_info()
             sizes = disk_bytes(folder) >> 20, memory.rss >> 20, (memory.rss - memory.shared) >> 20

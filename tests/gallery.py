@@ -8,6 +8,8 @@ from edgewise.analysis.feature import Record
 class ExactGallery:
     """Only `recorded` features are in its records, so a method that reads any other fails here too."""
 
+    pairwise = False
+
     def __init__(self, frames, recorded):
         self.frames, self.ids = frames, list(frames)
         self._records = {key: frame.pack(recorded) for key, frame in frames.items()}
@@ -26,6 +28,9 @@ class ExactGallery:
 
     def records(self, ids):
         return {key: Record(self._records[key]) for key in ids}
+
+    def of_kinds(self, *kinds):
+        return self
 
     def _rows(self, space):
         if space not in self._stacked:

@@ -39,5 +39,5 @@ def write_mosaics(folder, count, first=0):
     return paths
 
 
-def stored_blobs(data):
-    return sorted((data / "blobs").glob("*/*"))
+def stored_blobs(data, ending=""):
+    return sorted((data / "blobs").glob(f"*/*{ending}"))

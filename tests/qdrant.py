@@ -22,6 +22,10 @@ def optional(request, field, read):
     return read(getattr(request, field)) if request.HasField(field) else None
 
 
+def record(point):
+    return Write.convert_record(point.model_copy(update={"payload": point.payload or {}}))
+
+
 class StandIn(grpc.ServerInterceptor):
     """Its data outlives `stop` and `start`. `requests` holds those that set collections up."""
 
@@ -113,8 +117,10 @@ class Points(pb.PointsServicer):
 
     def Get(self, request, context):
         ids = [Read.convert_point_id(each) for each in request.ids]
-        points = self._local.retrieve(request.collection_name, ids, self._fields(request))
-        return pb.GetResponse(result=map(Write.convert_record, points))
+        points = self._local.retrieve(
+            request.collection_name, ids, self._fields(request), request.with_vectors.enable
+        )
+        return pb.GetResponse(result=map(record, points))
 
     def Scroll(self, request, context):
         points, following = self._local.scroll(
@@ -126,22 +132,16 @@ class Points(pb.PointsServicer):
             self._fields(request),
         )
         following = following and Write.convert_extended_point_id(following)
-        return pb.ScrollResponse(result=map(Write.convert_record, points), next_page_offset=following)
+        return pb.ScrollResponse(result=map(record, points), next_page_offset=following)
 
     def Count(self, request, context):
         assert request.exact
         counted = self._local.count(request.collection_name, self._filter(request))
         return pb.CountResponse(result={"count": counted.count})
 
-    def Facet(self, request, context):
-        indexed = [each for each in self._requests if each.collection_name == request.collection_name]
-        assert request.key in [getattr(each, "field_name", None) for each in indexed]
-        hits = self._local.facet(
-            request.collection_name, request.key, self._filter(request), request.limit
-        ).hits
-        return pb.FacetResponse(
-            hits=[{"value": {"string_value": hit.value}, "count": hit.count} for hit in hits]
-        )
+    def DeleteVectorName(self, request, context):
+        self._local.delete_vector_name(request.collection_name, request.vector_name)
+        return pb.PointsOperationResponse(result={"status": pb.UpdateStatus.Completed})
 
     def Query(self, request, context):
         found = self._local.query_points(

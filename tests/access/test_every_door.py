@@ -29,7 +29,7 @@ SERVICES = [
     for service in importlib.import_module(module.name).DESCRIPTOR.services_by_name.values()
 ]
 METHODS = [method for service in SERVICES for method in service.methods]
-READING_METHODS = re.compile(r"Search|Get\w+|List\w+|CheckFiles|WatchAlerts")
+READING_METHODS = re.compile(r"Search|Get\w+|List\w+|Check\w+|EndSession|WatchAlerts")
 
 APP_ROUTES = list(iter_route_contexts(create_app(None, on_free_ports(), None).routes))
 ROUTES = [(verb, route.path) for route in APP_ROUTES for verb in sorted(route.methods or ())]
@@ -60,7 +60,12 @@ def http():
 def outcome_of(address, method, key):
     request = wire.message_types(method)[0]()
     with closing(Connection(address, key)) as connection:
-        call = getattr(connection.service(method.containing_service), wire.python_name(method))
+        kind, types = wire.call_kind(method), wire.message_types(method)
+        path = f"/{method.containing_service.full_name}/{method.name}"
+        stub = getattr(connection.channel, kind)(path, types[0].SerializeToString, types[1].FromString)
+        call = {"unary_stream": connection.watching, "stream_stream": connection.exchanging}.get(
+            kind, connection.unary
+        )(stub)
         try:
             answer = call([request] if method.client_streaming else request)
             return list(answer) if method.server_streaming else answer
@@ -107,4 +112,12 @@ def test_an_http_route_needs_its_role(http, verb, path):
 
 def test_every_route_is_named_after_the_method_that_gives_its_role():
     names = {route.name for route in APP_ROUTES if re.match("/v1/(?!session)", route.path or "")}
-    assert names == {method.name for service in wire.PUBLIC for method in service.methods} - {"CheckFiles"}
+    for_clients_alone = {
+        "CheckFiles",
+        "MoveFiles",
+        "FinishItem",
+        "UpdateImages",
+        "EndSession",
+        "CheckSession",
+    }
+    assert names == {method.name for service in wire.PUBLIC for method in service.methods} - for_clients_alone

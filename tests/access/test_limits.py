@@ -7,10 +7,11 @@ from contextlib import closing
 import pytest
 
 import edgewise
-from edgewise.engine.queries import QueryReader
+from edgewise.engine.query.reader import QueryReader
 from edgewise.errors import LimitError, NotFoundError, OverloadedError
 from edgewise.protocol import limits, wire
 from edgewise.protocol.connection import Connection
+from edgewise.protocol.stubs import remote_api
 from edgewise.v1 import search_pb2 as pb
 from edgewise.v1.ingest_pb2 import UploadRequest
 from edgewise.v1.query_pb2 import Query
@@ -30,7 +31,7 @@ def engine(tmp_path_factory):
 def api(engine):
     services = dict(zip(wire.PUBLIC, engine, strict=True))
     with Endpoint(services, on_free_ports()) as endpoint, closing(Connection(endpoint.address)) as connection:
-        yield connection.api()
+        yield remote_api(connection)
 
 
 def test_a_message_past_the_limit_is_refused(api):

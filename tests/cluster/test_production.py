@@ -6,10 +6,9 @@ import pytest
 
 import edgewise
 from edgewise.errors import AccessError, UnavailableError
-from edgewise.store.qdrant_catalogue import QdrantCatalogue
-from edgewise.store.qdrant_server import QdrantServer
+from edgewise.store.vectors.server import QdrantServer
 from edgewise.v1.alert_pb2 import AlertMatch
-from tests import qdrant, seaweed
+from tests import postgres, qdrant, seaweed
 from tests.cluster.tools import KAFKA_USERS, PATIENCE_SECONDS, eventually, new_cluster, ranked
 from tests.pictures import mosaic_jpeg
 
@@ -24,7 +23,9 @@ def cluster(tmp_path_factory, broker, certificate):
     with ExitStack() as stack:
         s3 = stack.enter_context(seaweed.SeaweedFs(tmp_path_factory.mktemp("seaweed")))
         stand_in = stack.enter_context(qdrant.StandIn(certificate))
+        database = stack.enter_context(postgres.Postgres())
         sections = {
+            "postgres": {"url": database.new_database(), "password": postgres.PASSWORD},
             "kafka": {"username": username, "password": password, **tls},
             "qdrant": {
                 "url": stand_in.url,
@@ -80,7 +81,7 @@ def test_collections_get_their_shards_replicas_and_payload_indexes(cluster):
         (each.shard_number, each.replication_factor, each.write_consistency_factor) for each in created
     } == {(4, 3, 2)}
     indexed = {getattr(each, "field_name", None) for each in cluster.qdrant.requests}
-    assert {"source", "labels", "captured", "version", "state", "kind"} <= indexed
+    assert {"terms", "captured"} <= indexed
 
 
 def test_wrong_keys_are_refused_and_no_secret_is_logged(cluster):
@@ -90,10 +91,12 @@ def test_wrong_keys_are_refused_and_no_secret_is_logged(cluster):
     ):
         stranger.status()
     with pytest.raises(UnavailableError, match="Invalid API key"):
-        QdrantCatalogue(QdrantServer(cluster.qdrant.url, "wrong", cluster.certificate)).sources()
+        QdrantServer(cluster.qdrant.url, "wrong", cluster.certificate).drop("none")
     logs = "".join(service.log.read_text() for service in cluster.services.values())
     assert not [
-        secret for secret in (KEY, qdrant.KEY, seaweed.KEYS[1], *KAFKA_USERS.values()) if secret in logs
+        secret
+        for secret in (KEY, qdrant.KEY, postgres.PASSWORD, seaweed.KEYS[1], *KAFKA_USERS.values())
+        if secret in logs
     ]
 
 

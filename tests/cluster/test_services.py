@@ -29,6 +29,7 @@ from edgewise.samples import PHOTOS, QUERIES
 from edgewise.v1.alert_pb2 import AlertMatch
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.pipeline_pb2 import Picture, RunStageRequest
+from edgewise.v1.pipeline_pb2_grpc import StageServiceStub
 from edgewise_services.runtime.topics import READERS
 from tests.cluster.tools import (
     PATIENCE_SECONDS,
@@ -111,7 +112,9 @@ def test_each_stage_runs_on_request_and_describes_itself(cluster):
         address = cluster.services[name].address
         with closing(Connection(address)) as connection, grpc.insecure_channel(address) as channel:
             assert wire.STAGE.full_name in ProtoReflectionDescriptorDatabase(channel).get_services()
-            picture = connection.service(wire.STAGE).run_stage(RunStageRequest(picture=picture)).picture
+            picture = connection.unary(StageServiceStub(connection.channel).RunStage)(
+                RunStageRequest(picture=picture)
+            ).picture
     assert picture.features == run_stages(Picture(jpeg=mosaic_jpeg(1), recipe=picture.recipe)).features
 
 
@@ -126,7 +129,7 @@ def test_each_stage_runs_on_request_and_describes_itself(cluster):
 )
 def test_a_stage_refuses_a_bad_request(cluster, picture, error):
     with closing(Connection(cluster.services["edge"].address)) as connection, pytest.raises(error):
-        connection.service(wire.STAGE).run_stage(RunStageRequest(picture=picture))
+        connection.unary(StageServiceStub(connection.channel).RunStage)(RunStageRequest(picture=picture))
 
 
 def test_the_gateway_watches_folders_and_serves_the_console(cluster, client):

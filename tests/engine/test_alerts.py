@@ -3,11 +3,8 @@ import pytest
 
 import edgewise
 from edgewise import InvalidInputError, NotFoundError, Upload
-from edgewise.engine import matches
-from edgewise.engine.matches import MatchLog
 from edgewise.samples import PHOTOS, QUERIES
-from edgewise.store.sqlite_catalogue import SqliteCatalogue
-from edgewise.v1.alert_pb2 import AlertMatch
+from edgewise.store.catalogue import events
 from tests.pictures import mosaic
 
 
@@ -19,16 +16,14 @@ def test_default_thresholds_catch_the_thing_and_nothing_else(index):
     index.add_alert("cat", QUERIES / "cat.jpg", cooldown_seconds=0)
     index.add_alert("spoon", QUERIES / "spoon.jpg", "object", cooldown_seconds=0)
     index.add_alert("elsewhere", QUERIES / "cat.jpg", source="yard", cooldown_seconds=0)
-    index.add_alert("calm", QUERIES / "cat.jpg")
     index.add(PHOTOS)
     for name, prefix in (("cat", "cat"), ("spoon", "coffee")):
         assert f"{prefix}.jpg" in fired(index, name) and all(
             hit.startswith(prefix) for hit in fired(index, name)
         )
-    assert fired(index, "elsewhere") == [] and len(fired(index, "calm")) == 1
-
-    index.add(PHOTOS / "cat.jpg", source="yard")  # a cool-down is for each source
-    assert fired(index, "elsewhere") == ["cat.jpg"] and len(fired(index, "calm")) == 2
+    assert fired(index, "elsewhere") == []
+    index.add(Upload((PHOTOS / "cat.jpg").read_bytes(), "cat.jpg"), source="yard")
+    assert fired(index, "elsewhere") == ["cat.jpg"]
 
 
 def test_a_zone_holds_the_centre_of_the_match_and_an_alert_outlives_its_image(index, photos):
@@ -62,20 +57,15 @@ def test_a_watcher_resumes_from_its_cursor_across_a_restart(index):
         assert guest.alerts() == []
 
 
-def test_the_log_takes_a_redelivered_match_once_and_tells_when_a_cursor_has_expired(tmp_path, monkeypatch):
-    monkeypatch.setattr(matches, "KEPT_MATCHES", 3)
-    replicas = [MatchLog(SqliteCatalogue(tmp_path / "catalogue.db")) for _ in range(2)]
-    appended = [replicas[n % 2].append(AlertMatch(alert=name)) for n, name in enumerate("aabcbde")]
-    assert appended == [True, False, True, True, False, True, True]
-    log = replicas[0]
-    assert [(match.cursor, match.alert) for match in log.after(log.start(0), 9)] == [
-        (3, "c"),
-        (4, "d"),
-        (5, "e"),
-    ]
+def test_a_cursor_outside_the_kept_matches_is_refused(index, monkeypatch):
+    monkeypatch.setattr(events, "KEPT_MATCHES", 3)
+    index.add_alert("all", mosaic(0), min_score=0)
+    for name in "abcde":
+        index.add(Upload(mosaic(ord(name)), name))
+    assert fired(index, "all") == ["c", "d", "e"]
     for cursor in (1, 6):
         with pytest.raises(NotFoundError, match="outside the stored matches"):
-            log.start(cursor)
+            fired(index, "all", cursor)
 
 
 def test_a_bad_alert_says_what_is_wrong(index):

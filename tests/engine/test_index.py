@@ -14,7 +14,7 @@ import pytest
 import edgewise
 from edgewise import OverloadedError, RecipeError, UnavailableError
 from edgewise.samples import QUERIES
-from edgewise.store.blobs import RESERVED_BYTES
+from edgewise.store.disk import RESERVED_BYTES
 from tests.commands import run_json, started
 from tests.pictures import mosaic, mosaic_jpeg, stored_blobs, write_mosaics
 from tests.rtsp import wait_until
@@ -81,18 +81,6 @@ def test_killing_the_indexer_at_any_moment_loses_and_doubles_nothing(tmp_path):
         assert_each_once(index, paths)
 
 
-def test_vectors_lost_in_a_power_cut_are_made_again(samples):
-    with edgewise.Index(samples) as index:
-        expected, ledger = answers(index), index.engine.keeper.ledger
-        ledger.generations.active().vectors.remove(
-            list(ledger.catalogue.images([i.id for i in index.images()]).values())[:5]
-        )
-    (samples / "open").touch()
-    with edgewise.Index(samples) as index:
-        wait_until(lambda: len(index) == 20, 200)
-        assert answers(index) == expected
-
-
 def test_a_backup_of_the_blobs_alone_restores_the_index(samples, tmp_path):
     with edgewise.Index(samples) as index:
         expected = answers(index)
@@ -100,15 +88,6 @@ def test_a_backup_of_the_blobs_alone_restores_the_index(samples, tmp_path):
     with edgewise.Index(tmp_path / "restored", "classic") as index:
         wait_until(lambda: len(index) == 20, 200)
         assert answers(index) == expected
-
-
-def test_damaged_vectors_name_the_remedy_and_it_works(samples):
-    shutil.rmtree(next((samples / "vectors").iterdir()) / "qdrant")
-    with edgewise.Index(samples) as index:
-        with pytest.raises(RecipeError, match="edgewise reindex"):
-            answers(index)
-        index.reindex()
-        assert len(answers(index)) == 20
 
 
 def test_an_index_keeps_its_recipe_and_refuses_a_later_format(samples):

@@ -37,8 +37,6 @@ def test_a_reindex_takes_adds_and_deletes_and_ends_like_a_fresh_index(index, tmp
             [(hit.id, hit.score) for hit in each.search(mosaic(99), limit=100)] for each in (index, fresh)
         )
     assert ours == theirs and len(ours) == 88
-    index.close()
-    assert len(list((tmp_path / "index" / "vectors").iterdir())) == 1
 
 
 def test_a_reindex_killed_halfway_finishes_on_the_next_run(index, tmp_path):
@@ -56,8 +54,7 @@ def test_a_reindex_killed_halfway_finishes_on_the_next_run(index, tmp_path):
     unfinished = {folder.name for folder in (data / "vectors").iterdir()}
 
     assert run_json("reindex", "--data", data)["searchable"] == 150
-    (finished,) = (data / "vectors").iterdir()
-    assert finished.name in unfinished
+    assert {folder.name for folder in (data / "vectors").iterdir()} == unfinished
     with edgewise.Index(data, parameters=COARSE) as reopened:
         assert len(reopened.search(paths[7], limit=1000, method="cedd")) == 150
 

@@ -15,6 +15,7 @@ from edgewise import InvalidInputError, LimitError, NotFoundError, Upload
 from edgewise.samples import PHOTOS, QUERIES
 from tests.footage import traffic, write_video
 from tests.pictures import mosaic, mosaic_jpeg, stored_blobs, write_mosaics
+from tests.stores import stored_keys
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +118,7 @@ def test_files_are_unchanged_replaced_or_moved_but_never_doubled(session, holder
         "failed",
         "added",
     ]
-    assert len(session) == len(stored_blobs(holder.folder.path)) == 6
+    assert len(session) == len(stored_blobs(holder.folder.path, "working")) == 6
     for query, path in ((mosaic_jpeg(50), changed), (mosaic_jpeg(3), moved), (mosaic_jpeg(4), broken)):
         (hit,) = session.search(query, limit=1)
         assert (hit.name, hit.score, hit.labels) == (str(path), 1, ("kept",))
@@ -192,7 +193,7 @@ def test_deleting_removes_vectors_and_blobs_but_not_the_users_file(session, hold
     ids = [result.id for result in session.add([path, mosaic(1)])]
     assert session.delete([*ids, "unknown"]) == 2 and session.delete(ids) == 0
     assert path.exists() and stored_blobs(holder.folder.path) == []
-    assert holder.engine.keeper.ledger.generations.active().vectors.records(ids) == {}
+    assert stored_keys(holder) == set()
     with pytest.raises(NotFoundError):
         session.get(ids[0])
     assert statuses(session.add(path)) == ["added"]

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from edgewise.store.qdrant_server import QdrantServer
+from edgewise.store.vectors.server import QdrantServer
 from tests.qdrant import KEY, StandIn
 
 
@@ -22,8 +22,9 @@ def qdrant(request):
             server = QdrantServer(
                 os.environ["QDRANT_TEST_URL"], os.environ.get("QDRANT_TEST_KEY"), prefix=prefix
             )
-        stack.callback(server.client.close)
+        stack.callback(server.close)
         yield server
-        for collection in server.client.get_collections().collections:
-            if collection.name.startswith(prefix):
-                server.client.delete_collection(collection.name)
+        with server.client() as client:
+            for collection in client.get_collections().collections:
+                if collection.name.startswith(prefix):
+                    client.delete_collection(collection.name)

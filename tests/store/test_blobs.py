@@ -5,9 +5,9 @@ import secrets
 import pytest
 
 from edgewise.errors import NotFoundError, UnavailableError
-from edgewise.store.blobs import FolderBlobs
-from edgewise.store.pictures import Pictures
-from edgewise.store.s3_blobs import S3Blobs
+from edgewise.store.blobs.folder import FolderBlobs
+from edgewise.store.blobs.pictures import Pictures
+from edgewise.store.blobs.s3 import S3Blobs
 from edgewise.v1.image_pb2 import Image
 from tests.seaweed import BUCKET, KEYS, REGION, SeaweedFs
 
@@ -42,27 +42,30 @@ def test_a_removed_key_is_not_found_and_removing_it_again_is_harmless(blobs):
         blobs.remove(keys)
     with pytest.raises(NotFoundError):
         blobs.get("ab/one")
-    assert blobs.keys("ab/") == ["ab/two"]
+    assert blobs.keys("ab") == ["ab/two"]
 
 
-def test_keys_are_listed_by_folder_or_by_the_start_of_a_name(blobs):
-    keys = [f"ab/{name}.{number}" for name in ("a", "ab", "b") for number in range(55)] + ["ab/a", "abc/a.1"]
-    for key in keys:
-        blobs.put(key, b"x")
-    for prefix in ("ab/", "ab/a", "ab/a.", "ab/ab.", "ab/b.54", "ab/c", "abc/", "zz/", "zz/a"):
-        assert sorted(blobs.keys(prefix)) == sorted(key for key in keys if key.startswith(prefix)), prefix
+def test_keys_are_listed_by_folder(blobs):
+    keys = [f"ab/{number}" for number in range(120)]
+    blobs.put_copies(dict.fromkeys([*keys, "abc/1"], b"x"))
+    assert sorted(blobs.keys("ab")) == sorted(keys) and blobs.keys("zz") == []
 
 
-def test_pictures_drop_only_their_own_earlier_versions(blobs):
+def test_pictures_are_listed_with_their_latest_details_and_removed_whole(blobs):
     pictures = Pictures(blobs)
-    old, new, other = Image(id="a", version=1), Image(id="a", version=2), Image(id="b", version=1)
-    for image in (old, new, other):
+    gone, relabelled, damaged = (Image(id=name, blob=f"ab-{name}") for name in "123")
+    for image in (gone, relabelled, damaged):
         pictures.put(image, b"working", b"original")
-    blobs.make_room()
-    pictures.remove_before(new)
-    assert (pictures.working(new), pictures.original(other)) == (b"working", b"original")
-    with pytest.raises(NotFoundError):
-        pictures.original(old)
+    relabelled.labels.append("new")
+    pictures.put_details([gone, relabelled])
+    blobs.put("ab/ab-3.working", blobs.get("ab/ab-3.working")[:-3])
+    pictures.remove([gone.blob])
+    assert list(pictures.stored()) == [
+        relabelled,
+        Image(blob="ab-3", failure="the blob ab/ab-3.working is damaged"),
+    ]
+    assert (pictures.working(relabelled), pictures.original(damaged)) == (b"working", b"original")
+    assert not [key for key in blobs.keys("ab") if gone.blob in key]
 
 
 @pytest.mark.parametrize("wrong", [{"keys": (KEYS[0], "a-wrong-secret")}, {"bucket": "absent"}])

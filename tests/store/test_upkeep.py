@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from edgewise.store import upkeep
+from edgewise.store.vectors import upkeep
 
 
 def test_pauses_keep_their_distance_while_queries_come(monkeypatch):

@@ -15,6 +15,7 @@ from edgewise.errors import InvalidInputError
 from edgewise.protocol import wire
 from edgewise.protocol.api import Api
 from edgewise.protocol.connection import Connection
+from edgewise.protocol.stubs import remote_api
 from edgewise.samples import QUERIES
 from edgewise_services.cli.output import plain
 from edgewise_services.runtime.endpoint import Endpoint
@@ -174,7 +175,7 @@ def test_it_serves_a_remote_index_and_says_when_that_is_gone(samples):
         services = dict(zip(wire.PUBLIC, samples.api, strict=True))
         connection = Connection(remote.enter_context(Endpoint(services, on_free_ports())).address)
         local.callback(connection.close)
-        address = local.enter_context(serve_console(connection.api(), on_free_ports()))
+        address = local.enter_context(serve_console(remote_api(connection), on_free_ports()))
         http = local.enter_context(http_client(address))
         assert add(http, 4)["status"] == "added"
         assert http.get("/v1/matches").json()["matches"] == []

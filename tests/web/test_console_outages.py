@@ -50,7 +50,7 @@ def test_cameras_stay_current_in_a_pause_and_are_unknown_once_the_server_hangs(o
         message = HeartbeatRequest(gateway="one", wanted=["door"], cameras=[camera], lags={"edge": 77})
 
         def is_shown():
-            samples.engine.keeper.ledger.heartbeat(message)  # a report soon expires
+            samples.engine.backend.ledger.heartbeat(message)  # a report soon expires
             return all(part in page.locator("#live").inner_text() for part in expected)
 
         wait_until(is_shown, 90)

@@ -162,7 +162,7 @@ def _ids_of(targets: list[str], session: "Session") -> list[str]:
         except NotFoundError:
             paths[Path(absolute(target))] = target
     for image in files_under(list(paths), session.api) if paths else ():
-        ids.append(image.id)
+        ids.append(image.item_id)
         for place in (path := Path(name_of(image)), *path.parents):
             paths.pop(place, None)
     for target in paths.values():
@@ -183,7 +183,8 @@ def _print_status(state: "Status") -> None:
         print(f"Disk: {disk.free_bytes / 1e9:,.1f} GB free, {forecast}")
     if state.HasField("reindex"):
         job = state.reindex
-        print(printable(f"Reindexing to {job.profile}: {job.done:,} of {job.total:,} {job.error}".rstrip()))
+        work = f"Computing {', '.join(job.families) or 'nothing new'} for the {job.profile} profile"
+        print(printable(f"{work}: {job.done:,} of {job.total:,} {job.error}".rstrip()))
     _print_part(["source", "images"], [(source.name, f"{source.searchable:,}") for source in state.sources])
     _print_part(
         ["stage", "median", "p95", "lag"],

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Option
 
+from edgewise.protocol.modes import ModeName, choose_mode
+
 if TYPE_CHECKING:
-    from edgewise.client.arguments import ModeName
     from edgewise.client.index import Index
     from edgewise.client.session import Session
     from edgewise_services.runtime.settings import Settings
@@ -26,9 +27,7 @@ Workers = Annotated[
 ]
 Models = Annotated[Path | None, Option(metavar="DIR", help="A folder of trained models or network weights.")]
 
-Mode = Annotated[
-    Literal["photo", "object", "sketch"] | None, Option(help="[default: photo, or object with --box]")
-]
+Mode = Annotated[ModeName | None, Option(help="[default: photo, or object with --box]")]
 Method = Annotated[str | None, Option(metavar="NAME", help="One of the mode's methods alone, such as irm.")]
 Box = Annotated[str | None, Option(metavar="X,Y,W,H", help="Look for this part of the picture.")]
 MinScore = Annotated[float | None, Option(min=0, max=1, metavar="S", help="Leave out hits that score lower.")]
@@ -99,6 +98,6 @@ def four_numbers(text: str | None, option: str) -> list[float] | None:
     return [x, y, width, height]
 
 
-def mode_for(image: str, mode: "ModeName | None") -> "ModeName | None":
+def mode_for(image: str, mode: ModeName | None) -> ModeName | None:
     """A file of strokes can only be a sketch."""
-    return mode or ("sketch" if image.lower().endswith((".svg", ".json")) else None)
+    return choose_mode(mode, is_drawing=True) if image.lower().endswith((".svg", ".json")) else mode

@@ -36,11 +36,11 @@ def run_standalone(settings: Settings, as_json: bool = False) -> None:
         }
         engine.warm_up()
         stop = stop_signal()
-        engine.keeper.retain(settings.retention_rules)
+        engine.backend.retain(settings.retention_rules)
         stack.enter_context(closing(FolderFeed(settings.watch, index)))
         if settings.cameras:
             stack.enter_context(
-                closing(CameraFeed("embedded", settings.cameras, engine.intake, engine.keeper.ledger))
+                closing(CameraFeed("embedded", settings.cameras, engine.admission, engine.backend.ledger))
             )
         endpoint.set_ready(True)
         if as_json:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aiokafka import AIOKafkaConsumer
 
-from edgewise.protocol.ids import next_version
+from edgewise.protocol.ids import version_at
 from edgewise_services.runtime.kafka import Link, patiently
 
 
@@ -36,7 +36,7 @@ class Meter:
 
     async def measure(self) -> Backlog:
         """The ends are read last, so they include all that the handled messages gave rise to."""
-        version = next_version()
+        version = version_at()
         partitions = await self._link.partitions(self._topics)
         groups = await asyncio.gather(
             *(

@@ -1,4 +1,4 @@
-"""Feeding cameras' frames to the intake, for as long as this gateway owns them."""
+"""Feeding cameras' frames to the index, for as long as this gateway owns them."""
 
 import logging
 import threading
@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from edgewise.engine.intake import Intake
+from edgewise.engine.ingest.admission import Admission
 from edgewise.errors import EdgewiseError
 from edgewise.protocol.api import LedgerApi
 from edgewise.protocol.ids import frame_id
@@ -26,10 +26,12 @@ _FEEDERS = 4  # storing a frame is mostly waiting
 class CameraFeed:
     """Also this gateway's heartbeat, which reports the pipeline's lag whether or not there are cameras."""
 
-    def __init__(self, gateway: str, cameras: Sequence[Camera], intake: Intake, ledger: LedgerApi) -> None:
+    def __init__(
+        self, gateway: str, cameras: Sequence[Camera], admission: Admission, ledger: LedgerApi
+    ) -> None:
         self._gateway = gateway
         self._settings = {camera.name: camera for camera in cameras}
-        self._intake = intake
+        self._admission = admission
         self._ledger = ledger
         self._cameras = Cameras()
         self._owned_until = 0.0
@@ -56,7 +58,10 @@ class CameraFeed:
     def _beat(self) -> None:
         sent_at, statuses = time.monotonic(), self._statuses()
         request = HeartbeatRequest(
-            gateway=self._gateway, wanted=self._settings, cameras=statuses, lags=self._intake.pipeline.lags()
+            gateway=self._gateway,
+            wanted=self._settings,
+            cameras=statuses,
+            lags=self._admission.pipeline.lags(),
         )
         try:
             answer = self._ledger.heartbeat(request)
@@ -103,7 +108,7 @@ class CameraFeed:
     def _feed(self) -> None:
         while not self._stopped.is_set():
             # While there is no room, newer frames take the place of older ones in each camera's slot.
-            if time.monotonic() > self._owned_until or not self._intake.pipeline.has_room_for_frame():
+            if time.monotonic() > self._owned_until or not self._admission.pipeline.has_room_for_frame():
                 self._stopped.wait(0.02)
             elif frame := self._cameras.take(timeout=0.1):
                 self._admit(frame)
@@ -116,7 +121,7 @@ class CameraFeed:
         image.capture_time.FromDatetime(frame.captured)
         image.id = frame_id(name, image.capture_time.ToMicroseconds())
         try:
-            self._intake.admit_frame(image, frame.jpeg, frame.full_size)
+            self._admission.admit_frame(image, frame.jpeg, frame.full_size)
             self._refusals.pop(name, None)
         except EdgewiseError as error:
             self._refused[name] += 1

@@ -41,7 +41,7 @@ class FolderFeed:
 
     def _added(self, files: list[FoundFile]) -> bool:
         try:
-            self._session.add(files, wait=False, on_result=_log_failure)
+            self._session.add(files, wait=False, on_result=_log_failure, skip_deleted=True)
         except EdgewiseError as error:
             if not self._stopped.is_set():
                 log.warning("new files have to wait: %s", error)

@@ -6,24 +6,24 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from types import SimpleNamespace
-from typing import Any
+from typing import TypeVar
 
 from edgewise.analysis.stages import practice_picture
 from edgewise.client.session import Session
-from edgewise.engine.decoding import to_working
-from edgewise.engine.ingest import Ingest
-from edgewise.engine.intake import Intake
+from edgewise.engine.ingest.admission import Admission
+from edgewise.engine.ingest.decoding import to_working
+from edgewise.engine.ingest.uploads import IngestService
 from edgewise.errors import RecipeError
 from edgewise.protocol import wire
 from edgewise.protocol.api import Api
 from edgewise.protocol.connection import Connection
 from edgewise.protocol.ids import recorded_host
+from edgewise.protocol.stubs import RemoteAlerts, RemoteLedger, RemoteSearch
 from edgewise.runtime.periodic import Periodic
 from edgewise.runtime.workers import Workers
-from edgewise.store.pictures import Pictures
+from edgewise.store.blobs.pictures import Pictures
 from edgewise.v1.ledger_pb2 import LookUpRequest
-from edgewise.v1.search_pb2 import CheckFilesRequest
+from edgewise.v1.search_pb2 import CheckFilesRequest, CheckFilesResponse
 from edgewise_services.gateway.cameras import CameraFeed
 from edgewise_services.gateway.folders import FolderFeed
 from edgewise_services.gateway.pipeline import KafkaPipeline
@@ -35,6 +35,8 @@ from edgewise_services.web import serve_console
 
 log = logging.getLogger(__name__)
 
+Remote = TypeVar("Remote", RemoteLedger, RemoteSearch)
+
 _CALL_SECONDS = 20
 _HEARTBEAT_SECONDS = 3  # less than a camera's lease
 _PATIENCE_SECONDS = 60  # outlasts a restart of the search service
@@ -44,27 +46,27 @@ def run(settings: Settings) -> None:
     with ExitStack() as stack:
         stopping = threading.Event()
         search = stack.enter_context(closing(connect_to_search(settings)))
-        ledger, images = (
-            _patient(search.service(service, _CALL_SECONDS), stopping)
-            for service in (wire.LEDGER, wire.SEARCH)
-        )
+        ledger = _patient(RemoteLedger(search, _CALL_SECONDS), stopping)
+        images = _patient(RemoteSearch(search, _CALL_SECONDS), stopping)
         pipeline, workers = KafkaPipeline(settings.kafka), Workers(settings.workers)
-        intake = Intake(ledger, Pictures(open_blobs(settings)), pipeline, workers)
-        ingest = stack.enter_context(closing(Ingest(intake, images, concurrency=2 * workers.count + 8)))
+        admission = Admission(ledger, images, Pictures(open_blobs(settings)), pipeline, workers)
+        ingest = stack.enter_context(
+            closing(IngestService(admission, images, concurrency=2 * workers.count + 8))
+        )
         stack.callback(workers.close)
-        api = Api(ingest, _relayed_search(search), search.service(wire.ALERTS))
+        api = Api(ingest, _relayed_search(search), RemoteAlerts(search))
         endpoint = stack.enter_context(serving(dict(zip(wire.PUBLIC, api, strict=True)), settings))
         log.info("the console is at %s", stack.enter_context(serve_console(api, settings)))
 
         decodes = [workers.submit(partial(to_working, practice_picture())) for _ in range(workers.count)]
         with suppress(RecipeError):  # uploads will report it, and `edgewise reindex` must get through
-            retrying(search.service(wire.LEDGER, _CALL_SECONDS).look_up)(LookUpRequest())
+            retrying(RemoteLedger(search, _CALL_SECONDS).look_up)(LookUpRequest())
         for decode in decodes:
             decode.result()
 
-        heartbeats = search.service(wire.LEDGER, _HEARTBEAT_SECONDS)
+        heartbeats = RemoteLedger(search, _HEARTBEAT_SECONDS)
         stack.enter_context(
-            closing(CameraFeed(_name(endpoint.address), settings.cameras, intake, heartbeats))
+            closing(CameraFeed(_name(endpoint.address), settings.cameras, admission, heartbeats))
         )
         stack.enter_context(closing(FolderFeed(settings.watch, _OwnSession(api))))
         stack.callback(Periodic("resending", partial(pipeline.after_sweep, ingest.resend_overdue), 1).stop)
@@ -86,19 +88,22 @@ def _name(address: str) -> str:
     return f"{socket.gethostname()}:{address.rpartition(':')[2]}"
 
 
-def _patient(service: SimpleNamespace, stopping: threading.Event) -> Any:
+def _patient(service: Remote, stopping: threading.Event) -> Remote:
     """The calls of an upload are safe to repeat, so it rides out a passing fault."""
-    methods = vars(service).items()
-    return SimpleNamespace(**{name: retrying(call, _PATIENCE_SECONDS, stopping) for name, call in methods})
+    for name, call in list(vars(service).items()):
+        setattr(service, name, retrying(call, _PATIENCE_SECONDS, stopping))
+    return service
 
 
-def _relayed_search(search: Connection) -> Any:
-    service = search.service(wire.SEARCH)
+def _relayed_search(search: Connection) -> RemoteSearch:
+    service = RemoteSearch(search)
     service.check_files = partial(_check_files, service.check_files)
     return service
 
 
-def _check_files(relay: Callable[[CheckFilesRequest], Any], request: CheckFilesRequest) -> Any:
+def _check_files(
+    relay: Callable[[CheckFilesRequest], CheckFilesResponse], request: CheckFilesRequest
+) -> CheckFilesResponse:
     """Uploads record a file's host as the gateway sees it, so look-ups must too."""
     request.host = recorded_host(request.host)
     return relay(request)

@@ -33,6 +33,7 @@ async def send_dead_letter(link: Link, record: ConsumerRecord, stage: str, error
     letter = Image(
         id=image.id[: limits.MAX_TAG_LENGTH],
         name=image.name[: limits.MAX_NAME_LENGTH],
+        key=image.key[: limits.MAX_TAG_LENGTH],
         version=image.version,
         step=image.step,
         state=STATE_FAILED,

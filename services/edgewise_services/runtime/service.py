@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from google.protobuf.descriptor import ServiceDescriptor
 
 from edgewise.protocol.connection import Connection
-from edgewise.store.blobs import Blobs, FolderBlobs
+from edgewise.store.blobs.folder import FolderBlobs
+from edgewise.store.blobs.interface import Blobs
 from edgewise_services.runtime.endpoint import Endpoint, checked_access
 from edgewise_services.runtime.logs import start_logging
 from edgewise_services.runtime.metrics_endpoint import metrics_endpoint
@@ -43,7 +44,7 @@ def open_blobs(settings: Settings) -> Blobs:
     s3 = settings.s3
     if not s3.bucket:
         return FolderBlobs(settings.blobs or settings.data / "blobs")
-    from edgewise.store.s3_blobs import S3Blobs
+    from edgewise.store.blobs.s3 import S3Blobs
 
     keys = (s3.access_key, s3.secret_key.get_secret_value()) if s3.access_key and s3.secret_key else None
     return S3Blobs(s3.bucket, prefix=s3.prefix, endpoint=s3.endpoint, region=s3.region, keys=keys)

@@ -104,6 +104,20 @@ class QdrantSettings(Section):
     replicas: PositiveInt = 1
 
 
+class PostgresSettings(Section):
+    url: str | None = None
+    password: SecretStr | None = None
+
+    @field_validator("url")
+    @classmethod
+    def _check_url(cls, url: str) -> str:
+        if not re.fullmatch(r"postgres(ql)?://([^:@/]+@)?[^@]+", url):
+            raise ValueError(
+                "give postgresql://USER@HOST:PORT/DATABASE, and any password as postgres.password"
+            )
+        return url
+
+
 class S3Settings(Section):
     bucket: str | None = None
     prefix: str | None = None
@@ -167,6 +181,7 @@ class Settings(BaseSettings):
     blobs: UserPath | None = None
     kafka: KafkaSettings = KafkaSettings()
     qdrant: QdrantSettings = QdrantSettings()
+    postgres: PostgresSettings = PostgresSettings()
     s3: S3Settings = S3Settings()
 
     @classmethod

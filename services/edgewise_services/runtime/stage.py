@@ -20,6 +20,7 @@ from edgewise.imaging.working import WORKING_SIDE
 from edgewise.protocol import wire
 from edgewise.protocol.api import LedgerApi
 from edgewise.protocol.limits import within
+from edgewise.protocol.stubs import RemoteLedger
 from edgewise.runtime.metrics import STAGE_FAILURES, STAGE_SECONDS
 from edgewise.runtime.workers import Workers
 from edgewise.v1.ledger_pb2 import LookUpRequest
@@ -48,7 +49,7 @@ def serve_stage(name: str, settings: Settings, prepare: Prepare | None = None) -
         closing(Workers(settings.workers, settings.stage_deadline)) as workers,
         closing(connect_to_search(settings)) as search,
     ):
-        stage = Stage(name, workers, search.service(wire.LEDGER, _LOOK_UP_SECONDS), settings, prepare)
+        stage = Stage(name, workers, RemoteLedger(search, _LOOK_UP_SECONDS), settings, prepare)
         with serving({wire.STAGE: stage}, settings) as endpoint:
             run_on_kafka(settings.kafka, partial(stage.work, endpoint))
 

@@ -1,34 +1,35 @@
-"""Copying the log of alert matches to its topic. The cursor moves last, so a crash skips none."""
+"""Copying alert matches from the event log to their topic. The cursor moves last, so a crash skips none."""
 
 import asyncio
 
-from edgewise.engine.keeper import Keeper
-from edgewise.store.catalogue import set_document
+from edgewise.engine.backend import Backend
 from edgewise.v1.alert_pb2 import AlertMatch
 from edgewise_services.runtime.kafka import Link
 
-_CURSOR = ("index", "published")
-_OTHER_REPLICAS_SECONDS = 0.25
+_FOLLOWER = "kafka"
+_WAIT_SECONDS = 0.5
 
 
-async def publish_matches(link: Link, keeper: Keeper) -> None:
+async def publish_matches(link: Link, backend: Backend) -> None:
     while True:
-        matches = await asyncio.to_thread(_unpublished, keeper)
+        matches = await asyncio.to_thread(_unpublished, backend)
         for match in matches:
             await link.send(link.topics.alerts, match.alert, match.SerializeToString())
         if matches:
-            await asyncio.to_thread(
-                set_document, keeper.ledger.catalogue, *_CURSOR, b"%d" % matches[-1].cursor
-            )
+            await asyncio.to_thread(_note_published, backend, matches[-1].cursor)
 
 
-def _unpublished(keeper: Keeper) -> list[AlertMatch]:
-    """With none, it returns after a pause, which a match on this replica cuts short."""
-    log = keeper.alerts.matches
-    if keeper.is_my_turn("publishing"):
-        stored = keeper.ledger.catalogue.document(*_CURSOR)
-        if matches := log.after(max(int(stored.value) if stored else 0, log.start(0)), 100):
-            return matches
-    with log.appended:
-        log.appended.wait(_OTHER_REPLICAS_SECONDS)
+def _unpublished(backend: Backend) -> list[AlertMatch]:
+    """With none, it returns after a pause."""
+    is_my_turn = backend.is_my_turn("publishing")
+    for _ in backend.catalogue.changes(_WAIT_SECONDS):
+        if is_my_turn:
+            with backend.catalogue.reading() as tables:
+                if matches := tables.events.matches(tables.documents.cursor(_FOLLOWER), 100):
+                    return matches
     return []
+
+
+def _note_published(backend: Backend, cursor: int) -> None:
+    with backend.catalogue.writing() as tables:
+        tables.documents.move_cursor(_FOLLOWER, cursor)

@@ -1,19 +1,19 @@
-"""Putting the search service together, on the embedded stores or on a Qdrant server."""
+"""Putting the search service together, on the embedded stores or on PostgreSQL and a Qdrant server."""
 
 import asyncio
 import logging
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from functools import partial
+from typing import Any, TypeAlias
 
-from edgewise.engine.embedded import open_keeper
-from edgewise.engine.generations import Generations
-from edgewise.engine.keeper import Keeper
-from edgewise.errors import RecipeError, UnavailableError
+from edgewise.engine.backend import Backend, Stores
+from edgewise.engine.opening import open_folder, open_shared
+from edgewise.errors import InvalidInputError, RecipeError, UnavailableError
 from edgewise.protocol import wire
 from edgewise.runtime.workers import Workers
+from edgewise.store.catalogue.database import Catalogue
 from edgewise.store.folder import DataFolder
-from edgewise.store.pictures import Pictures
 from edgewise_services.runtime.consumer import consume
 from edgewise_services.runtime.endpoint import Endpoint
 from edgewise_services.runtime.kafka import Link, run_on_kafka, together
@@ -25,67 +25,71 @@ from edgewise_services.search.writer import Writer
 
 log = logging.getLogger(__name__)
 
+#: Takes a profile and parameters, and gets the index ready.
+Opener: TypeAlias = Callable[[str | None, Mapping[str, Any]], None]
+
 
 def run(settings: Settings) -> None:
+    if bool(settings.qdrant.url) != bool(settings.postgres.url):
+        raise InvalidInputError(
+            "qdrant.url and postgres.url go together: an index on a Qdrant server keeps its catalogue in "
+            "PostgreSQL. Name an empty database, and a catalogue that is still on Qdrant moves there"
+        )
     with ExitStack() as stack:
         workers = Workers(settings.workers, settings.stage_deadline)
-        keeper = stack.enter_context(_keeper(settings, workers))
+        backend, open_index = (_on_servers if settings.qdrant.url else _in_folder)(settings, workers, stack)
+        stack.callback(backend.close)
         stack.callback(workers.close)
-        services = {wire.SEARCH: keeper.search, wire.ALERTS: keeper.alerts, wire.LEDGER: keeper.ledger}
+        services = {wire.SEARCH: backend.search, wire.ALERTS: backend.alerts, wire.LEDGER: backend.ledger}
         endpoint = stack.enter_context(serving(services, settings))
-        retrying(keeper.open_index)(settings.profile, settings.parameters)
-        keeper.start_jobs()
-        keeper.retain(settings.retention_rules)
+        retrying(open_index)(settings.profile, settings.parameters)  # while it already answers its probes
+        backend.start_jobs()
+        backend.retain(settings.retention_rules)
         try:
-            retrying(keeper.warm_up)()
+            retrying(backend.warm_up)()
         except RecipeError as error:  # it goes on, so that `edgewise reindex` can reach it
             log.error("cannot serve this index: %s", error)
-        run_on_kafka(settings.kafka, partial(_work, keeper, Writer(keeper.ledger), endpoint))
+        run_on_kafka(settings.kafka, partial(_work, backend, endpoint))
 
 
-async def _work(keeper: Keeper, writer: Writer, endpoint: Endpoint, link: Link) -> None:
+async def _work(backend: Backend, endpoint: Endpoint, link: Link) -> None:
     """It stays ready through a later outage of Kafka, since queries still work."""
     try:
-        await asyncio.to_thread(lambda: keeper.ledger.generations.active().recipe)
+        await asyncio.to_thread(lambda: backend.generations.active().recipe)
         await together(
-            consume(link, writer.subscriptions(link), partial(endpoint.set_ready, True)),
-            publish_matches(link, keeper),
+            consume(link, Writer(backend).subscriptions(link), partial(endpoint.set_ready, True)),
+            publish_matches(link, backend),
         )
     except RecipeError:
         endpoint.set_ready(False)
         raise
 
 
-def _keeper(settings: Settings, workers: Workers) -> AbstractContextManager[Keeper]:
-    if not settings.qdrant.url:
-        return _embedded_keeper(settings, workers)
-    from edgewise.store.qdrant_catalogue import QdrantCatalogue
-    from edgewise.store.qdrant_server import QdrantServer
-    from edgewise.store.qdrant_vectors import QdrantStore
+def _on_servers(settings: Settings, workers: Workers, stack: ExitStack) -> tuple[Backend, Opener]:
+    from edgewise.store.vectors.server import QdrantServer  # its client is slow to load
 
-    qdrant = settings.qdrant
-    key = qdrant.key.get_secret_value() if qdrant.key else None
-    server = QdrantServer(
-        settings.qdrant.url, key, qdrant.tls_ca, qdrant.prefix, qdrant.shards, qdrant.replicas
+    qdrant, postgres = settings.qdrant, settings.postgres
+    assert qdrant.url and postgres.url
+    key, password = (
+        secret.get_secret_value() if secret else None for secret in (qdrant.key, postgres.password)
     )
-    catalogue = QdrantCatalogue(server)
-    generations = Generations(catalogue, QdrantStore(server), settings.model_folders)
-    return closing(Keeper(catalogue, Pictures(open_blobs(settings)), generations, workers, replicated=True))
+    server = QdrantServer(qdrant.url, key, qdrant.tls_ca, qdrant.prefix, qdrant.shards, qdrant.replicas)
+    stack.callback(server.close)
+    stores = Stores(
+        Catalogue.on_postgres(postgres.url, password), server, open_blobs(settings), are_shared=True
+    )
+    backend = Backend(stores, workers, settings.model_folders)
+    return backend, partial(open_shared, backend, server)
 
 
-@contextmanager
-def _embedded_keeper(settings: Settings, workers: Workers) -> Iterator[Keeper]:
+def _in_folder(settings: Settings, workers: Workers, stack: ExitStack) -> tuple[Backend, Opener]:
     folder = DataFolder(settings.data)
     if not folder.try_to_hold():
         raise UnavailableError(
-            f"another process holds {folder.path}: more search replicas need a Qdrant server (qdrant.url)"
+            f"another process holds {folder.path}: more search replicas need a Qdrant server and PostgreSQL"
         )
-    keeper = retrying(open_keeper)(
-        folder, open_blobs(settings), workers, settings.profile, settings.parameters, settings.model_folders
+    stack.callback(folder.release)
+    backend = retrying(open_folder)(
+        folder, workers, settings.profile, settings.parameters, settings.model_folders, open_blobs(settings)
     )
-    try:
-        yield keeper
-    finally:
-        keeper.close()
-        folder.end()
-        folder.release()
+    return backend, backend.open_index

@@ -1,4 +1,4 @@
-"""The end of the pipeline: results and dead letters become outcomes in the ledger."""
+"""The end of the pipeline: results and dead letters become outcomes in the catalogue."""
 
 import asyncio
 import logging
@@ -11,9 +11,8 @@ from aiokafka import ConsumerRecord
 from google.protobuf.message import DecodeError
 
 from edgewise.analysis.feature import Record
-from edgewise.analysis.stages import check_described
-from edgewise.engine.generations import Generation
-from edgewise.engine.ledger import Ledger
+from edgewise.analysis.stages import check_features, families_of
+from edgewise.engine.backend import Backend
 from edgewise.errors import InvalidInputError
 from edgewise.runtime.metrics import STAGE_FAILURES, STAGE_SECONDS
 from edgewise.v1.image_pb2 import Image
@@ -31,9 +30,8 @@ _BATCH_SIZE = 32  # a live frame waits for at most one such batch
 
 
 class Writer:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        ledger.observers.append(_log_indexed)
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
         STAGE_FAILURES.labels(_STAGE)
 
     def subscriptions(self, link: Link) -> list[Subscription]:
@@ -53,18 +51,19 @@ class Writer:
 
     def _write(self, lane: str, records: Sequence[ConsumerRecord]) -> list[tuple[ConsumerRecord, Exception]]:
         """Returns those that are unfit. The store's refusal of one would block the topic."""
-        start, generation = time.perf_counter(), self._ledger.generations.active()
+        start, generation = time.perf_counter(), self._backend.generations.active()
         pictures: list[Picture] = []
         unfit: list[tuple[ConsumerRecord, Exception]] = []
         for record in records:
             try:
                 picture = received(record, _STAGE, lane)
                 if picture.recipe == generation.recipe_json:  # the gateway sends the others anew
-                    check_described(Record(picture.features), generation.recipe)
+                    check_features(Record(picture.features), families_of(picture, generation.recipe))
                     pictures.append(picture)
             except InvalidInputError as error:
                 unfit.append((record, error))
-        self._ledger.write(pictures)
+        for image in self._backend.writer.write(pictures):
+            log.info("indexed", extra={"image_id": image.id, "stage": _STAGE})
         for _ in pictures:
             STAGE_SECONDS.labels(_STAGE).observe((time.perf_counter() - start) / len(pictures))
         return unfit
@@ -73,11 +72,4 @@ class Writer:
         for record in records:
             with suppress(DecodeError):
                 letter = Image.FromString(record.value or b"")
-                known = self._ledger.catalogue.images([letter.id]).get(letter.id)
-                if known and known.step == letter.step:  # or it has been replayed since
-                    self._ledger.fail(letter, letter.failure)
-
-
-def _log_indexed(_: Generation, images: Sequence[Image]) -> None:
-    for image in images:
-        log.info("indexed", extra={"image_id": image.id, "stage": _STAGE})
+                self._backend.writer.fail(letter, letter.failure)

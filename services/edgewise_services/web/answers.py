@@ -117,6 +117,7 @@ class ReindexStatus(BaseModel):
     done: int
     total: int
     error: str
+    families: list[str]
 
 
 class Status(BaseModel):

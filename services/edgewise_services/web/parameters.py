@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from edgewise.client.arguments import ModeName, make_box, make_filter
+from edgewise.client.arguments import make_box, make_filter
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.drawings import is_stroke_file, read_strokes
 from edgewise.protocol.limits import MAX_RESULTS
+from edgewise.protocol.modes import ModeName, on_the_wire
 from edgewise.v1.image_pb2 import Box, Filter
-from edgewise.v1.query_pb2 import Drawing, Mode, Query, Stroke
+from edgewise.v1.query_pb2 import Drawing, Query, Stroke
 
 
 def _four_numbers(text: str) -> str:
@@ -57,7 +58,7 @@ class Filters(Parameters):
 
     def filter(self) -> Filter:
         return make_filter(
-            {"source": self.source, "labels": self.label, "since": self.since, "until": self.until}
+            {"source": self.source or None, "labels": self.label, "since": self.since, "until": self.until}
         )
 
 
@@ -82,7 +83,7 @@ class Looking(Filters):
         if bool(data) == bool(self.image):
             raise InvalidInputError("send a picture as the body, or name a stored one with `image`, not both")
         query = Query(
-            mode=Mode.Value(f"MODE_{self.mode or 'unspecified'}".upper()),
+            mode=on_the_wire(self.mode),
             box=box_of(self.box),
             method=self.method,
             min_score=self.min_score,

@@ -8,6 +8,7 @@ import numpy as np
 
 from edgewise.analysis.feature import Analysis, Feature
 from edgewise.analysis.recipe import Recipe
+from edgewise.v1.image_pb2 import KIND_PICTURE, Kind
 from edgewise.vision.arrays import Array
 
 
@@ -45,7 +46,7 @@ class Space:
         return bool(shaped and np.isfinite(vector).all())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Family:
     """Features that are computed, stored and replaced together."""
 
@@ -54,6 +55,8 @@ class Family:
     version: int
     #: The families whose features it reads: when their recipe changes, so does its own.
     needs: tuple["Family", ...] = ()
+    #: The kinds of part that it is stored for.
+    kinds: tuple["Kind.ValueType", ...] = (KIND_PICTURE,)
     #: Defaults of the parameters that change what is stored, named "family.parameter".
     #: An index from before a parameter existed takes its default, so that must keep the old behaviour.
     parameters: Mapping[str, Any] = field(default_factory=dict)
@@ -68,3 +71,13 @@ class Family:
     views: Mapping[str, Callable[[Analysis], Array]] = field(default_factory=dict)
     #: Fetches what the features need, once, before any worker starts.
     prepare: Callable[[Recipe], None] | None = None
+
+    @property
+    def is_stored(self) -> bool:
+        """Otherwise it only feeds other families."""
+        return bool(self.spaces or self.record)
+
+    @property
+    def lineage(self) -> set["Family"]:
+        """Itself and all that it is computed from."""
+        return {self}.union(*(family.lineage for family in self.needs))

@@ -11,6 +11,7 @@ from edgewise.analysis.recipe import Recipe
 from edgewise.imaging.working import decode_working, encode_working
 from edgewise.runtime.background import in_background
 from edgewise.v1 import features_pb2
+from edgewise.v1.image_pb2 import Image
 from edgewise.vision.arrays import Array
 
 T = TypeVar("T")
@@ -75,10 +76,18 @@ class Record:
 class Analysis(Record):
     """A working image, with whatever earlier stages found in it."""
 
-    def __init__(self, jpeg: bytes, recipe: Recipe, known: features_pb2.Features | None = None) -> None:
+    def __init__(
+        self,
+        jpeg: bytes,
+        recipe: Recipe,
+        known: features_pb2.Features | None = None,
+        image: Image | None = None,
+    ) -> None:
         super().__init__(known or features_pb2.Features())
         self.jpeg = jpeg
         self.recipe = recipe
+        #: The part that this is the picture of. A query has none.
+        self.image = image
         self._begun: dict[str, Future[Any]] = {}
 
     @classmethod

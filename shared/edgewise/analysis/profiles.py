@@ -1,12 +1,13 @@
 """The profiles, and the recipes that they make."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from edgewise.analysis.family import Family, Space
-from edgewise.analysis.feature import Analysis, Feature
+from edgewise.analysis.family import Family
+from edgewise.analysis.feature import Analysis
 from edgewise.analysis.features import edges, groups, network, objects, proposals, regions, shapes
 from edgewise.analysis.recipe import Recipe, model_hash
 from edgewise.errors import InvalidInputError, RecipeError
@@ -44,7 +45,8 @@ def make_recipe(
     for name in (name for family in PROFILES[profile] for name in family.models):
         paths = (folder / f"{name}.npz" for folder in (*model_folders, SHIPPED_MODELS))
         models[name] = model_hash(next(path for path in paths if path.exists()))
-    return Recipe(profile, chosen, models, model_folders)
+    versions = {family.name: family.version for family in PROFILES[profile]}
+    return Recipe(profile, chosen, models, versions, model_folders)
 
 
 def default_parameters(profile: str) -> dict[str, Any]:
@@ -53,35 +55,62 @@ def default_parameters(profile: str) -> dict[str, Any]:
 
 @lru_cache(maxsize=8)
 def servable_recipe(text: str, model_folders: tuple[Path, ...] = ()) -> Recipe:
-    """The recipe that an index or a message names, if this installation can follow it exactly."""
+    """All that this installation can follow of a stored recipe: not the families that it has newer code for.
+
+    A parameter that the recipe predates takes its default.
+    """
     recipe = Recipe.from_json(text, model_folders)
-    if recipe.profile not in PROFILES or set(recipe.parameters) != {
-        *default_parameters(recipe.profile),
-        *_FIXED,
-    }:
-        raise RecipeError(
-            f"the recipe {recipe.id} is from another version of Edgewise: "
-            "run that version in every service, or run `edgewise reindex`"
-        )
-    for name in recipe.models:
+    installed = {family.name: family for family in PROFILES.get(recipe.profile, ())}
+    if any(
+        name not in installed or version > installed[name].version
+        for name, version in recipe.versions.items()
+    ):
+        raise _from_a_later_release(recipe)
+    current = [
+        family
+        for family in installed.values()
+        if all(recipe.versions.get(each.name) == each.version for each in family.lineage)
+    ]
+    parameters = default_parameters(recipe.profile) | _FIXED
+    for name, value in recipe.parameters.items():
+        if name in parameters:
+            parameters[name] = value
+        elif installed.get(name.partition(".")[0]) in current:
+            raise _from_a_later_release(recipe)
+    for name in (name for family in current for name in family.models):
         recipe.model_path(name)
-    return recipe
+    return replace(
+        recipe, parameters=parameters, versions={family.name: family.version for family in current}
+    )
+
+
+def families(recipe: Recipe) -> list[Family]:
+    return [family for family in PROFILES[recipe.profile] if family.name in recipe.versions]
+
+
+def is_same_family(family: Family, first: Recipe, second: Recipe) -> bool:
+    """Whether both recipes give this family the same features."""
+
+    def share(recipe: Recipe, of: Family) -> list[Any]:
+        parameters = [recipe.parameters.get(name, default) for name, default in of.parameters.items()]
+        return [recipe.versions.get(of.name), parameters, [recipe.models.get(name) for name in of.models]]
+
+    return all(share(first, each) == share(second, each) for each in family.lineage)
 
 
 def prepare(recipe: Recipe) -> None:
     """Fetch what `recipe` needs and the package does not ship."""
-    for family in PROFILES[recipe.profile]:
+    for family in families(recipe):
         if family.prepare:
             family.prepare(recipe)
 
 
 def views(recipe: Recipe) -> dict[str, Callable[[Analysis], Array]]:
-    return {name: draw for family in PROFILES[recipe.profile] for name, draw in family.views.items()}
+    return {name: draw for family in families(recipe) for name, draw in family.views.items()}
 
 
-def spaces(recipe: Recipe) -> list[Space]:
-    return [space for family in PROFILES[recipe.profile] for space in family.spaces]
-
-
-def recorded(recipe: Recipe) -> list[Feature[Any]]:
-    return [feature for family in PROFILES[recipe.profile] for feature in family.record]
+def _from_a_later_release(recipe: Recipe) -> RecipeError:
+    return RecipeError(
+        f"the recipe {recipe.id} is from a later version of Edgewise: "
+        "run that version in every service, or run `edgewise reindex`"
+    )

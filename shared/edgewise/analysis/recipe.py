@@ -15,16 +15,17 @@ from edgewise.vision.arrays import Array
 
 @dataclass(frozen=True)
 class Recipe:
-    """A profile with its parameters and the hashes of its models. An index generation has exactly one."""
+    """A profile with its families' versions, their parameters and the hashes of their models."""
 
     profile: str
     parameters: Mapping[str, Any]
     models: Mapping[str, str]
+    versions: Mapping[str, int]
     #: Where this machine keeps models besides the shipped ones. Not part of the recipe's identity.
     model_folders: tuple[Path, ...] = field(default=(), compare=False)
 
     def to_json(self) -> str:
-        identity = {"profile": self.profile, "parameters": self.parameters, "models": self.models}
+        identity = {name: getattr(self, name) for name in ("profile", "parameters", "models", "versions")}
         return json.dumps(identity, sort_keys=True)
 
     @classmethod

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from edgewise.client.results import ImageInfo
 from edgewise.errors import InvalidInputError
+from edgewise.protocol.modes import ModeName, choose_mode, on_the_wire
 from edgewise.v1.image_pb2 import Box, Filter
-from edgewise.v1.query_pb2 import Mode, Pixels, Query
+from edgewise.v1.query_pb2 import Pixels, Query
 
-ModeName: TypeAlias = Literal["photo", "object", "sketch"]
 #: A path, a stored image or its id, a file's bytes, an array of pixels, or a list of N x 2 strokes.
 QueryPicture: TypeAlias = str | os.PathLike[str] | ImageInfo | bytes | NDArray[Any] | Sequence[Any]
+#: No item has this source, so an empty list of sources lets nothing through instead of everything.
+NO_SOURCE = ""
 
 
 class Filters(TypedDict, total=False):
@@ -38,12 +40,22 @@ def make_filter(filters: Filters) -> Filter:
         raise TypeError(
             f"unexpected argument {unknown.pop()!r}: the filters are source, labels, since and until"
         )
+    source = filters.get("source")
     return Filter(
-        sources=as_list(filters.get("source")),
+        sources=None if source is None else as_list(source) or [NO_SOURCE],
         labels=as_list(filters.get("labels")),
         since_time=make_timestamp(filters.get("since")),
         until_time=make_timestamp(filters.get("until")),
     )
+
+
+def narrowing_filter(filters: Filters, action: str) -> Filter:
+    """For a call that changes things, where an empty list is surely a slip."""
+    wanted = make_filter(filters)
+    for name, given in (("source", any(wanted.sources)), ("labels", wanted.labels)):
+        if filters.get(name) is not None and not given:
+            raise InvalidInputError(f"say what to {action}: {name} is empty, so give a value or leave it out")
+    return wanted
 
 
 def make_timestamp(moment: datetime | date | str | None) -> Timestamp | None:
@@ -77,17 +89,15 @@ def make_query(
     box: Sequence[float] | None,
     method: str | None,
     min_score: float | None,
-    filters: Filters,
+    wanted: Filter,
 ) -> Query:
     """Files are decoded here, so a server gets only the working pixels, however large the picture."""
-    mode = mode or ("sketch" if isinstance(picture, list | tuple) else "photo" if box is None else "object")
-    if mode not in ("photo", "object", "sketch"):
-        raise InvalidInputError(f"no mode is called {mode!r}: choose photo, object or sketch")
+    mode = choose_mode(mode, is_drawing=isinstance(picture, list | tuple), has_box=box is not None)
     query = Query(
-        mode=Mode.Value(f"MODE_{mode.upper()}"),
+        mode=on_the_wire(mode),
         method=method or "",
         min_score=min_score,
-        filter=make_filter(filters),
+        filter=wanted,
     )
     if isinstance(picture, ImageInfo):
         query.MergeFrom(Query(image_id=picture.id, box=make_box(box)))

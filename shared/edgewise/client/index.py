@@ -1,6 +1,7 @@
 """An index in a folder on this machine."""
 
 import atexit
+import logging
 import os
 import secrets
 import threading
@@ -17,13 +18,17 @@ from edgewise.protocol.access import Access
 from edgewise.protocol.api import Api
 from edgewise.protocol.connection import Connection
 from edgewise.protocol.server import create_server
+from edgewise.protocol.stubs import RemoteSearch, remote_api
 from edgewise.store.folder import DataFolder, Holder
-from edgewise.v1.search_pb2 import GetStatusRequest
+from edgewise.v1.search_pb2 import CheckFilesRequest
 
 if TYPE_CHECKING:
     from edgewise.engine.embedded import Embedded
 
-_PATIENCE_SECONDS = 900  # a holder that is still starting may be downloading a model
+log = logging.getLogger(__name__)
+
+_ANSWER_SECONDS, _SILENCE_SECONDS = 3, 10
+_STARTING_SECONDS = 900  # a holder that has no address yet may be downloading a model
 
 
 class Index(Session):
@@ -71,14 +76,30 @@ class Index(Session):
             self._attached.close()
         atexit.unregister(self.close)
 
-    def _attach(self) -> None:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+    def _hold_or_join(self) -> bool:
+        """True once this process holds the folder, and False once it works through the one that does."""
+        start = silent_since = time.monotonic()
+        has_told = False
         while not self.folder.try_to_hold():
-            if (holder := self.folder.holder()) and self._join(holder):
-                return
-            if time.monotonic() > deadline:
-                raise UnavailableError(f"another process holds {self.folder.path}, and does not answer")
+            if not (holder := self.folder.holder()):
+                silent_since = time.monotonic()  # it is starting or stopping
+            elif self._join(holder):
+                return False
+            if (
+                time.monotonic() - silent_since > _SILENCE_SECONDS
+                or time.monotonic() - start > _STARTING_SECONDS
+            ):
+                raise UnavailableError(
+                    f"another process holds {self.folder.path}, and does not answer: resume it, or end it"
+                )
+            if not has_told and (has_told := time.monotonic() - start >= _ANSWER_SECONDS):
+                log.warning("Waiting for the process that holds %s.", self.folder.path)
             time.sleep(0.05)
+        return True
+
+    def _attach(self) -> None:
+        if not self._hold_or_join():
+            return
         with ExitStack() as stack:
             stack.callback(self.folder.release)
             engine = self._start_engine()
@@ -98,9 +119,9 @@ class Index(Session):
     def _join(self, holder: Holder) -> bool:
         connection = Connection(holder.address, holder.key)
         with suppress(UnavailableError):
-            connection.service(wire.SEARCH, timeout=30).get_status(GetStatusRequest())
+            RemoteSearch(connection, _ANSWER_SECONDS).check_files(CheckFilesRequest())
             self._attached.callback(connection.close)
-            self._holder, self.api = holder, connection.api()
+            self._holder, self.api = holder, remote_api(connection)
             return True
         connection.close()
         return False

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from edgewise.client.session import Session
 from edgewise.protocol.connection import Connection
+from edgewise.protocol.stubs import remote_api
 
 
 class Client(Session):
@@ -16,7 +17,7 @@ class Client(Session):
 
     def __init__(self, address: str, *, key: str | None = None, tls: bool | str | Path = False) -> None:
         self._connection = Connection(address, key or os.environ.get("EDGEWISE_KEY"), tls)
-        self.api = self._connection.api()
+        self.api = remote_api(self._connection)
 
     def close(self) -> None:
         self._closed = True

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, Self
 
+from edgewise.protocol.modes import ModeName, mode_of
 from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, query_pb2
 
 
@@ -28,8 +29,12 @@ class ImageInfo:
     height: int
     #: For a frame of a video file, its time in the clip.
     clip_seconds: float | None
-    state: Literal["searchable", "pending", "failed"]
+    #: Only an alert's match can be "deleted", and it then says nothing else of its image.
+    state: Literal["searchable", "pending", "failed", "deleted"]
     failure: str | None
+    #: The same for all frames of a video.
+    item_id: str
+    added: datetime
 
     @classmethod
     def of(cls, image: image_pb2.Image, **more: Any) -> Self:
@@ -44,6 +49,8 @@ class ImageInfo:
             clip_seconds=image.clip_seconds if image.HasField("clip_seconds") else None,
             state=_word(image_pb2.State.Name(image.state)),
             failure=image.failure or None,
+            item_id=image.item_id,
+            added=datetime.fromtimestamp(image.version / 1e6, UTC),
             **more,
         )
 
@@ -112,7 +119,7 @@ class AddResult:
 @dataclass(frozen=True)
 class Alert:
     name: str
-    mode: Literal["photo", "object", "sketch"]
+    mode: ModeName
     #: None stands for the threshold calibrated for its mode.
     min_score: float | None
     sources: tuple[str, ...]
@@ -126,7 +133,7 @@ class Alert:
         query, zone = alert.query, alert.zone
         return cls(
             name=alert.name,
-            mode=_word(query_pb2.Mode.Name(query.mode)),
+            mode=mode_of(query),
             min_score=query.min_score if query.HasField("min_score") else None,
             sources=tuple(query.filter.sources),
             labels=tuple(query.filter.labels),

@@ -6,12 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime
-from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from edgewise.client.arguments import (
     Filters,
-    ModeName,
     QueryPicture,
     as_list,
     as_text,
@@ -19,11 +17,13 @@ from edgewise.client.arguments import (
     make_filter,
     make_query,
     make_timestamp,
+    narrowing_filter,
 )
 from edgewise.client.results import AddResult, Alert, AlertMatch, Hit, ImageInfo
 from edgewise.errors import InvalidInputError, NotFoundError, RecipeError, UnavailableError
-from edgewise.protocol.api import Api, delete_ids, listed
+from edgewise.protocol.api import Api, in_calls, listed
 from edgewise.protocol.limits import MAX_RESULTS, within
+from edgewise.protocol.modes import ModeName
 from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, search_pb2, status_pb2
 
 if TYPE_CHECKING:
@@ -64,10 +64,13 @@ class Session(ABC):
         captured: datetime | None = None,
         wait: bool = True,
         on_result: Callable[[AddResult], object] = lambda _: None,
+        skip_deleted: bool = False,
     ) -> list[AddResult]:
         """Add files, folders, videos, bytes or arrays, with a result for each, in order.
 
         A bad one fails alone. It returns once they are searchable or, with `wait=False`, safely stored.
+        Labels are added to those that a picture has. `skip_deleted` passes over the files that were deleted
+        from the index and have not changed since, as a watched folder does.
         """
         from edgewise.client.adding import Adding  # a search need not load the decoders
 
@@ -77,7 +80,7 @@ class Session(ABC):
             capture_time=make_timestamp(captured),
             wait=wait,
         )
-        return Adding(self._call, shared, on_result).run(pictures)
+        return Adding(self._call, shared, on_result, skip_deleted).run(pictures)
 
     def search(
         self,
@@ -100,7 +103,9 @@ class Session(ABC):
             raise InvalidInputError(f"the limit must be at least 1, not {limit}")
         within("the number of results", limit, MAX_RESULTS)
         request = search_pb2.SearchRequest(
-            query=make_query(query, mode, box, method, min_score, filters), limit=limit, fold=fold
+            query=make_query(query, mode, box, method, min_score, make_filter(filters)),
+            limit=limit,
+            fold=fold,
         )
         return [Hit.of_hit(hit) for hit in self._ask(query, lambda api: api.search.search(request)).hits]
 
@@ -137,15 +142,19 @@ class Session(ABC):
         return [list(map(ImageInfo.of, group.images)) for group in groups]
 
     def delete(self, ids: str | Iterable[str] | None = None, **filters: Unpack[Filters]) -> int:
-        """Delete by ids or by filter, and count the images deleted. Users' files are never touched."""
-        wanted = make_filter(filters)
+        """Delete by ids or by filter, and count the images deleted. Users' files are never touched.
+
+        The id of any frame of a video deletes the whole video.
+        """
+        wanted = narrowing_filter(filters, "delete")
         if ids is None:
             return self._call(
                 lambda api: api.search.delete_images(search_pb2.DeleteImagesRequest(filter=wanted))
             ).deleted
         if wanted.ListFields():
             raise InvalidInputError("delete either by ids or by filter, not both")
-        return self._call(partial(delete_ids, as_list(ids)))
+        requests = [search_pb2.DeleteImagesRequest(ids=some) for some in in_calls(as_list(ids))]
+        return self._call(lambda api: sum(api.search.delete_images(each).deleted for each in requests))
 
     def prune(self, *folders: str | os.PathLike[str]) -> "Pruned":
         """Delete the entries of files that are gone from `folders`."""
@@ -167,7 +176,7 @@ class Session(ABC):
         parameters: Mapping[str, Any] | None = None,
         on_progress: Callable[[int, int], object] = lambda done, total: None,
     ) -> None:
-        """Build the index anew from its stored pictures, and switch to it. Everything works meanwhile."""
+        """Compute the features that this changes, or else all of them anew. Everything works meanwhile."""
         request = search_pb2.ReindexRequest(profile=profile or "")
         request.parameters.update(parameters or {})
         recipe_id = self._call(lambda api: api.search.reindex(request)).recipe_id
@@ -194,7 +203,7 @@ class Session(ABC):
         **filters: Unpack[Filters],
     ) -> Alert:
         """Save a query, to be checked against each new image. `zone` is a box in fractions of the picture."""
-        saved = make_query(query, mode, box, None, min_score, filters)
+        saved = make_query(query, mode, box, None, min_score, narrowing_filter(filters, "watch"))
         alert = alert_pb2.Alert(
             name=as_text(name), query=saved, zone=make_box(zone), cooldown_seconds=cooldown_seconds
         )

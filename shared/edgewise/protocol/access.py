@@ -15,6 +15,8 @@ READING = frozenset(
         "ListDuplicates",
         "CheckFiles",
         "GetStatus",
+        "EndSession",
+        "CheckSession",
         "ListAlerts",
         "WatchAlerts",
         "ServerReflectionInfo",

@@ -1,17 +1,16 @@
-"""Calling gRPC services as plain objects."""
+"""A gRPC channel that sends its key and explains its faults."""
 
-from collections.abc import Callable, Generator, Iterator
-from functools import partial
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from typing import TypeVar
 
 import grpc
-from google.protobuf.descriptor import ServiceDescriptor
 
 from edgewise.errors import EdgewiseError, InvalidInputError, UnavailableError
 from edgewise.protocol import wire
-from edgewise.protocol.api import Api
+
+Q = TypeVar("Q")
+A = TypeVar("A")
 
 _OPTIONS = {
     "grpc.max_receive_message_length": -1,
@@ -34,63 +33,62 @@ class Connection:
         if key and not (key.isascii() and key.isprintable()):
             raise InvalidInputError("an API key has only printable ASCII characters")
         self.address = address
-        self._metadata = [("authorization", f"Bearer {key}")] if key else []
+        self._metadata = (("authorization", f"Bearer {key}"),) if key else ()
         options = list(_OPTIONS.items())
         if tls:
             credentials = grpc.ssl_channel_credentials(None if tls is True else Path(tls).read_bytes())
-            self._channel = grpc.secure_channel(address, credentials, options)
+            self.channel = grpc.secure_channel(address, credentials, options)
         else:
-            self._channel = grpc.insecure_channel(address, options)
+            self.channel = grpc.insecure_channel(address, options)
 
-    def api(self) -> Api:
-        return Api(*map(self.service, wire.PUBLIC))
+    def unary(
+        self, method: "grpc.UnaryUnaryMultiCallable[Q, A]", timeout: float | None = None
+    ) -> Callable[[Q], A]:
+        """A generated stub's method, which sends the key and raises its faults as Edgewise's errors."""
 
-    def service(self, service: ServiceDescriptor, timeout: float | None = None) -> Any:
-        """An object with the service's methods, as `Api` describes them. Streams have no timeout."""
-        methods = {}
-        for method in service.methods:
-            request_type, response_type = wire.message_types(method)
-            stub = getattr(self._channel, wire.call_kind(method))(
-                f"/{service.full_name}/{method.name}",
-                request_type.SerializeToString,
-                response_type.FromString,
-            )
-            call = (
-                partial(self._stream, stub) if method.server_streaming else partial(self._call, stub, timeout)
-            )
-            methods[wire.python_name(method)] = call
-        return SimpleNamespace(**methods)
+        def call(request: Q) -> A:
+            try:
+                return method(request, metadata=self._metadata, timeout=timeout)
+            except (grpc.RpcError, ValueError) as error:
+                raise self._explained(error) from None
+
+        return call
+
+    def watching(self, method: "grpc.UnaryStreamMultiCallable[Q, A]") -> Callable[[Q], Generator[A]]:
+        return lambda request: self._answers(lambda: method(request, metadata=self._metadata))
+
+    def exchanging(
+        self, method: "grpc.StreamStreamMultiCallable[Q, A]"
+    ) -> Callable[[Iterable[Q]], Generator[A]]:
+        def call(requests: Iterable[Q]) -> Generator[A]:
+            own_errors: list[Exception] = []
+
+            def guarded() -> Iterator[Q]:
+                # gRPC would log an error from here and report UNKNOWN. End the stream, and raise it after.
+                try:
+                    yield from requests
+                except Exception as error:
+                    own_errors.append(error)
+
+            yield from self._answers(lambda: method(guarded(), metadata=self._metadata))
+            if own_errors:
+                raise own_errors[0]
+
+        return call
 
     def close(self) -> None:
-        self._channel.close()
+        self.channel.close()
 
-    def _call(self, stub: Callable[..., Any], timeout: float | None, request: Any) -> Any:
-        try:
-            return stub(request, metadata=self._metadata, timeout=timeout)
-        except (grpc.RpcError, ValueError) as error:
-            raise self._explained(error) from None
-
-    def _stream(self, stub: Callable[..., Any], request: Any) -> Generator[Any]:
-        own_errors: list[Exception] = []
-
-        def requests() -> Iterator[Any]:
-            # gRPC would log an error from here and report UNKNOWN. End the stream, and raise it afterwards.
-            try:
-                yield from request
-            except Exception as error:
-                own_errors.append(error)
-
+    def _answers(self, start: "Callable[[], grpc._CallIterator[A]]") -> Generator[A]:
         call = None
         try:
-            call = stub(request if hasattr(request, "DESCRIPTOR") else requests(), metadata=self._metadata)
+            call = start()
             yield from call
         except (grpc.RpcError, ValueError) as error:
             raise self._explained(error) from None
         finally:
             if call is not None:
                 call.cancel()
-        if own_errors:
-            raise own_errors[0]
 
     def _explained(self, error: Exception) -> EdgewiseError:
         if not isinstance(error, grpc.RpcError):

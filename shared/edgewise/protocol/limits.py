@@ -7,6 +7,7 @@ MAX_RESULTS = 1_000
 MAX_IDS = 1_000
 MAX_CONCURRENT_QUERIES = 64
 MAX_CALLS = 256  # open at once on one server, streams included
+MAX_HEALTH_CALLS = 32  # of each of its two methods, beside those
 MAX_NAME_LENGTH = 4_096
 MAX_TAG_LENGTH = 200  # an id, a source, a label or an alert's name
 MAX_LABELS = 64

@@ -1,6 +1,7 @@
 """Serving plain objects as gRPC services."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -12,7 +13,7 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from edgewise.errors import AccessError, EdgewiseError, InvalidInputError
 from edgewise.protocol import wire
 from edgewise.protocol.access import Access, bearer
-from edgewise.protocol.limits import MAX_CALLS, MAX_MESSAGE_BYTES
+from edgewise.protocol.limits import MAX_CALLS, MAX_HEALTH_CALLS, MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,8 @@ _OPTIONS = {
     "grpc.http2.bdp_probe": 0,  # with it, megabytes of a held-back upload would pile up here
     "grpc.http2.lookahead_bytes": 4 << 20,
 }
+_ALL_CALLS = MAX_CALLS + 2 * MAX_HEALTH_CALLS
+_HEALTH_REQUEST_SECONDS = 2
 
 
 def create_server(
@@ -36,10 +39,10 @@ def create_server(
 ) -> tuple[grpc.Server, int]:
     """A server that is bound but not yet started, and its port."""
     server = grpc.server(
-        ThreadPoolExecutor(MAX_CALLS, "grpc"),
+        ThreadPoolExecutor(_ALL_CALLS, "grpc"),
         interceptors=[_Guard(access)],
         options=list(_OPTIONS.items()),
-        maximum_concurrent_rpcs=MAX_CALLS,
+        maximum_concurrent_rpcs=_ALL_CALLS,
     )
     for service, target in services.items():
         handlers = {
@@ -60,17 +63,44 @@ class _Guard(grpc.ServerInterceptor):
 
     def __init__(self, access: Access) -> None:
         self._access = access
+        self._health_places = {name: threading.Semaphore(MAX_HEALTH_CALLS) for name in ("Check", "Watch")}
 
     def intercept_service(self, continuation: Callable[[Any], Any], handler_call_details: Any) -> Any:
         service, _, method = handler_call_details.method.rpartition("/")
+        if service == "/grpc.health.v1.Health" and method in self._health_places:
+            handler = continuation(handler_call_details)
+            return handler and _rationed(handler, self._health_places[method])
         try:
-            if service != "/grpc.health.v1.Health":
-                key = bearer(dict(handler_call_details.invocation_metadata).get("authorization", ""))
-                self._access.check(key, method)
+            key = bearer(dict(handler_call_details.invocation_metadata).get("authorization", ""))
+            self._access.check(key, method)
         except AccessError as error:
             code, reason = wire.code_of(error), str(error)
             return grpc.stream_stream_rpc_method_handler(lambda _, context: context.abort(code, reason))
         return continuation(handler_call_details)
+
+
+def _rationed(health: Any, places: threading.Semaphore) -> Any:
+    """Anybody may ask for health, so such calls have places of their own, and must ask promptly."""
+
+    def answers(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
+        if not places.acquire(blocking=False):
+            context.abort(
+                grpc.StatusCode.RESOURCE_EXHAUSTED, f"{MAX_HEALTH_CALLS} such calls are open already"
+            )
+        impatience = threading.Timer(_HEALTH_REQUEST_SECONDS, context.cancel)
+        try:
+            impatience.start()
+            request = next(requests, None)
+            impatience.cancel()
+            if request is not None:
+                watch = health.unary_stream
+                yield from watch(request, context) if watch else [health.unary_unary(request, context)]
+        finally:
+            places.release()
+
+    return grpc.stream_stream_rpc_method_handler(
+        answers, health.request_deserializer, health.response_serializer
+    )
 
 
 def _handler(method: MethodDescriptor, function: Callable[[Any], Any]) -> Any:

@@ -20,7 +20,7 @@ def fold_runs(hits: Sequence[Hit], gallery: Gallery) -> list[Hit]:
     for hit in hits:
         if hit.image.live or hit.image.HasField("clip_seconds"):
             streams[hit.image.source, "" if hit.image.live else hit.image.name].append(hit)
-    records = gallery.records([hit.image.id for frames in streams.values() for hit in frames])
+    records = gallery.records([hit.image.key for frames in streams.values() for hit in frames])
     folded: set[str] = set()
     for frames in streams.values():
         for run in _runs(sorted(frames, key=_seconds), records):
@@ -35,7 +35,9 @@ def fold_runs(hits: Sequence[Hit], gallery: Gallery) -> list[Hit]:
 def _runs(frames: Sequence[Hit], records: Mapping[str, Record]) -> Iterator[list[Hit]]:
     run = [frames[0]]
     for last, hit in pairwise(frames):
-        looks = [unit(records[each.image.id][cedd_bins]) for each in (last, hit) if each.image.id in records]
+        looks = [
+            unit(records[each.image.key][cedd_bins]) for each in (last, hit) if each.image.key in records
+        ]
         if _seconds(hit) - _seconds(last) > GAP_SECONDS or len(looks) < 2 or looks[0] @ looks[1] < _LIKENESS:
             yield run
             run = []

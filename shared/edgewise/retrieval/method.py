@@ -6,11 +6,16 @@ from typing import Protocol, TypeAlias
 
 from edgewise.analysis.family import Space, Sparse
 from edgewise.analysis.feature import Analysis, Record
+from edgewise.v1.image_pb2 import Kind
 from edgewise.vision.arrays import Array
 
 
 class Gallery(Protocol):
-    """The stored pictures that pass a query's filters."""
+    """The stored pictures that pass a query's filters. They are whole pictures, unless `of_kinds` says."""
+
+    @property
+    def pairwise(self) -> bool:
+        """Whether each score must depend on the query and that picture alone, as an alert's verdict does."""
 
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
         """Qdrant's best ids with their scores, best first."""
@@ -21,9 +26,13 @@ class Gallery(Protocol):
     def within(self, ids: Sequence[str]) -> "Gallery":
         """Only these of its pictures."""
 
+    def of_kinds(self, *kinds: "Kind.ValueType") -> "Gallery":
+        """The parts of these kinds that pass the same filters."""
+
 
 @dataclass(frozen=True)
 class Match:
+    #: What the gallery calls the picture. In an index, that is its key.
     id: str
     #: In 0..1, and comparable between queries, so that minimum scores and alerts mean something.
     score: float

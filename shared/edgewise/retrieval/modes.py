@@ -1,38 +1,69 @@
-"""The search modes, and the methods that each profile has for them."""
+"""The methods that an index has for each search mode."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from edgewise.analysis.family import Space, Sparse
 from edgewise.analysis.feature import Analysis, Record
 from edgewise.analysis.recipe import Recipe
 from edgewise.analysis.stages import practice_picture
-from edgewise.errors import InvalidInputError
+from edgewise.errors import InvalidInputError, RecipeError
+from edgewise.protocol.modes import MODES, ModeName
 from edgewise.retrieval import deep, objects, photo, sketch
 from edgewise.retrieval.method import Method
+from edgewise.v1.image_pb2 import Kind
 from edgewise.vision.arrays import Array
 
-_CLASSIC = {"photo": photo.METHODS, "object": objects.METHODS, "sketch": sketch.METHODS}
 
-#: The default threshold of an alert, for each mode's default method. docs/figures.md has the calibration.
-THRESHOLDS = {
-    "classic": {"photo": 0.8, "object": 0.6, "sketch": 0.6},
-    "deep": {"photo": 0.8, "object": 0.6, "sketch": 0.5},
-}
+class Tier(NamedTuple):
+    """Methods for one mode, the default first, that an index has if it has the families that they read."""
+
+    mode: ModeName
+    methods: Mapping[str, Method]
+    reads: tuple[str, ...]
+    #: From this score up, the default method's hit is a match for an alert. docs/figures.md has the
+    #: calibration.
+    threshold: float
 
 
-def methods_of(profile: str, mode: str) -> dict[str, Method]:
+#: The best first.
+TIERS = (
+    Tier("photo", deep.METHODS["photo"], ("network", "regions", "objects"), 0.8),
+    Tier("object", deep.METHODS["object"], ("network", "regions", "objects"), 0.6),
+    Tier("sketch", deep.METHODS["sketch"], ("network", "regions", "shapes"), 0.5),
+    Tier("photo", photo.METHODS, ("regions", "objects"), 0.8),
+    Tier("object", objects.METHODS, ("objects",), 0.6),
+    Tier("sketch", sketch.METHODS, ("shapes",), 0.6),
+)
+
+
+def tiers_of(recipe: Recipe, mode: ModeName) -> list[Tier]:
+    """At least one. Its first has the mode's default method."""
+    tiers = [tier for tier in TIERS if tier.mode == mode and recipe.versions.keys() >= set(tier.reads)]
+    if not tiers:
+        raise RecipeError(
+            f"the features that {mode} search reads are still being computed: `edgewise status` shows how far"
+        )
+    return tiers
+
+
+def methods_of(recipe: Recipe, mode: ModeName) -> dict[str, Method]:
     """By name, the default first."""
-    own = deep.METHODS.get(mode, {}) if profile == "deep" else {}
-    return own | {name: method for name, method in _CLASSIC[mode].items() if name not in own}
+    methods: dict[str, Method] = {}
+    for tier in tiers_of(recipe, mode):
+        methods |= {name: method for name, method in tier.methods.items() if name not in methods}
+    return methods
 
 
-def method_for(profile: str, mode: str, name: str = "") -> Method:
+def method_for(recipe: Recipe, mode: ModeName, name: str = "") -> Method:
     """The method called `name`, or the default."""
-    methods = methods_of(profile, mode)
+    methods = methods_of(recipe, mode)
     if name and name not in methods:
         raise InvalidInputError(
-            f"{mode} search has no method {name!r} in the {profile} profile: choose from {', '.join(methods)}"
+            f"{mode} search has no method {name!r} in the {recipe.profile} profile: "
+            f"choose from {', '.join(methods)}"
         )
     return methods[name] if name else next(iter(methods.values()))
 
@@ -40,9 +71,10 @@ def method_for(profile: str, mode: str, name: str = "") -> Method:
 def warm_up_queries(recipe: Recipe) -> None:
     """Load or compile what the methods use, so that no real query pays for it."""
     analysis = Analysis(practice_picture(), recipe)
-    for mode in _CLASSIC:
-        for method in methods_of(recipe.profile, mode).values():
-            method(analysis, _Mirror(analysis), 1)
+    for mode in MODES:
+        with suppress(RecipeError):
+            for method in methods_of(recipe, mode).values():
+                method(analysis, _Mirror(analysis), 1)
 
 
 @dataclass(frozen=True)
@@ -50,6 +82,7 @@ class _Mirror:
     """A gallery that holds only the query."""
 
     analysis: Analysis
+    pairwise: bool = False
 
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
         return {"itself": 1.0}
@@ -58,4 +91,7 @@ class _Mirror:
         return dict.fromkeys(ids, self.analysis)
 
     def within(self, ids: Sequence[str]) -> "_Mirror":
+        return self
+
+    def of_kinds(self, *kinds: "Kind.ValueType") -> "_Mirror":
         return self

@@ -14,6 +14,7 @@ SEARCHABLE_SECONDS = Histogram(
 QUERY_SECONDS = Histogram("edgewise_query_seconds", "Time to answer a query", ["mode"], buckets=BUCKETS)
 IMAGES = Gauge("edgewise_images", "Images in the index", ["state"])
 DISK_FREE_BYTES = Gauge("edgewise_disk_free_bytes", "Free space where blobs are kept", ["store"])
+CATALOGUE_UP = Gauge("edgewise_catalogue_up", "Whether the catalogue answers", ["database"])
 ALERT_MATCHES = Counter("edgewise_alert_matches", "Matches of saved queries")
 CAMERA_UP = Gauge("edgewise_camera_up", "Whether a camera is delivering frames", ["camera"])
 CAMERA_FRAMES = Counter(

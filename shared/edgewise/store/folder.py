@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ from filelock import FileLock, Timeout
 
 from edgewise.errors import InvalidInputError, RecipeError
 from edgewise.sources.folders import INDEX_MARKER
-from edgewise.store.blobs import write_durably
+from edgewise.store.disk import Ballast, explained, replace_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+#: What opening writes: SQLite's two side files, and the holder's address.
+_OPENING_BYTES = 256 << 10
 
 
 class Holder(NamedTuple):
@@ -25,12 +28,16 @@ class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().absolute()
         self.models = self.path / "models"
+        self.catalogue = self.path / "catalogue.db"
+        self.vectors = self.path / "vectors"
+        self.blobs = self.path / "blobs"
+        self.ballast = Ballast(self.path)
+        self._marker = self.path / INDEX_MARKER
         self._lock = FileLock(self.path / "lock", thread_local=False)
-        self._open_mark = self.path / "open"
         self._holder = self.path / "holder.json"
 
     def has_index(self) -> bool:
-        return (self.path / INDEX_MARKER).exists()
+        return self._marker.exists() or self.catalogue.exists()
 
     def try_to_hold(self) -> bool:
         try:
@@ -52,21 +59,23 @@ class DataFolder:
             self.release()
         return self.holder() == holder
 
-    def begin(self) -> bool:
-        """Mark the stores as open, and say whether their last holder was interrupted."""
-        if self.has_index():
-            check_format(json.loads((self.path / INDEX_MARKER).read_bytes())["format"])
-        else:
-            write_durably(self.path / INDEX_MARKER, json.dumps({"format": FORMAT_VERSION}).encode())
-        interrupted = self._open_mark.exists()
-        write_durably(self._open_mark, b"")
-        return interrupted
+    def begin(self) -> int | None:
+        """Get ready to open the stores, and give the format that the folder is marked with, if it is."""
+        self.ballast.release(_OPENING_BYTES)
+        if (version := self._format()) > FORMAT_VERSION:
+            raise RecipeError(
+                f"the index has format {version}, but this Edgewise reads up to {FORMAT_VERSION}: upgrade it"
+            )
+        return version if self._marker.exists() else None
 
-    def end(self) -> None:
-        self._open_mark.unlink(missing_ok=True)
+    def mark(self) -> None:
+        if self._format() != FORMAT_VERSION:
+            replace_file(self._marker, json.dumps({"format": FORMAT_VERSION}).encode())
 
     def announce(self, holder: Holder) -> None:
-        write_durably(self._holder, json.dumps(holder._asdict()).encode())
+        self.ballast.release(_OPENING_BYTES)
+        with explained("the data folder"):
+            replace_file(self._holder, json.dumps(holder._asdict()).encode())
 
     def withdraw(self) -> None:
         self._holder.unlink(missing_ok=True)
@@ -79,9 +88,8 @@ class DataFolder:
         except PermissionError as error:
             raise InvalidInputError(f"another user's process holds {self.path}: use --server") from error
 
-
-def check_format(version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise RecipeError(
-            f"the index has format {version}, but this Edgewise reads up to {FORMAT_VERSION}: upgrade it"
-        )
+    def _format(self) -> int:
+        """0 where the marker is missing or damaged. The catalogue itself then tells what it is."""
+        with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+            return int(json.loads(self._marker.read_bytes())["format"])
+        return 0

@@ -32,7 +32,7 @@ class Alert(_message.Message):
     name: _builtins.str
     """Unique among alerts."""
     cooldown_seconds: _builtins.float
-    """After a match, the same source stays quiet for this long: 30 by default."""
+    """Frames of one camera or clip that were captured this close to a match give no other: 30 by default."""
     @_builtins.property
     def query(self) -> _query_pb2.Query:
         """Its `min_score` is the threshold, by default the one calibrated for its mode. A saved alert holds its
@@ -73,7 +73,9 @@ class AlertMatch(_message.Message):
     """Counts up from 1, over all alerts."""
     alert: _builtins.str
     @_builtins.property
-    def hit(self) -> _query_pb2.Hit: ...
+    def hit(self) -> _query_pb2.Hit:
+        """Once its image is deleted, this holds nothing but the state STATE_DELETED."""
+
     @_builtins.property
     def match_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(

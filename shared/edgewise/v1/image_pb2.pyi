@@ -18,7 +18,31 @@ if sys.version_info >= (3, 11):
 else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
+if sys.version_info >= (3, 13):
+    from warnings import deprecated as _deprecated
+else:
+    from typing_extensions import deprecated as _deprecated
+
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Kind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _KindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Kind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    KIND_UNSPECIFIED: _Kind.ValueType  # 0
+    KIND_PICTURE: _Kind.ValueType  # 1
+    """A whole picture, frame or page. Only these are listed and counted as images."""
+    KIND_CROP: _Kind.ValueType  # 2
+
+class Kind(_Kind, metaclass=_KindEnumTypeWrapper): ...
+
+KIND_UNSPECIFIED: Kind.ValueType  # 0
+KIND_PICTURE: Kind.ValueType  # 1
+"""A whole picture, frame or page. Only these are listed and counted as images."""
+KIND_CROP: Kind.ValueType  # 2
+Global___Kind: _TypeAlias = Kind  # noqa: Y015
 
 class _State:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -45,7 +69,9 @@ Global___State: _TypeAlias = State  # noqa: Y015
 
 @_typing.final
 class Image(_message.Message):
-    """What the index knows about one picture."""
+    """One part of an item. An item is what was added: a file, an upload, a video. Its parts are what is analysed:
+    the picture itself, or its frames, pages and crops. The name, source, labels and file are the item's.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -67,6 +93,12 @@ class Image(_message.Message):
     STORED_BYTES_FIELD_NUMBER: _builtins.int
     HAS_ORIGINAL_FIELD_NUMBER: _builtins.int
     REPLACES_FIELD_NUMBER: _builtins.int
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    SLOT_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    REGION_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    BLOB_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     name: _builtins.str
     """A file's absolute path, or the name that an upload came with."""
@@ -85,15 +117,27 @@ class Image(_message.Message):
     digest: _builtins.bytes
     """SHA-256 of the bytes that it arrived as."""
     version: _builtins.int
-    """When this add or delete was accepted, in microseconds since 1970. Later ones always have a higher one."""
+    """When it was accepted, in microseconds since 1970."""
     step: _builtins.int
-    """Counts the changes of state within a version."""
+    """Counts its changes of state."""
     stored_bytes: _builtins.int
     """What its pictures take up in the blob store."""
     has_original: _builtins.bool
     """Whether the blob store keeps its original bytes."""
-    replaces: _builtins.bool
-    """Whether an earlier version may still have blobs."""
+    @_builtins.property
+    @_deprecated("""This field has been marked as deprecated using proto field options.""")
+    def replaces(self) -> _builtins.bool: ...
+    @replaces.setter
+    @_deprecated("""This field has been marked as deprecated using proto field options.""")
+    def replaces(self, value: _builtins.bool) -> None: ...
+    item_id: _builtins.str
+    slot: _builtins.str
+    """Tells an item's parts apart. It is empty for the first or only one, whose id is the item's."""
+    kind: Global___Kind.ValueType
+    key: _builtins.str
+    """Names its vectors and records. It stays through a move, and a replacement has a new one."""
+    blob: _builtins.str
+    """What the names of its blobs start with. Empty where it has no picture."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -101,6 +145,10 @@ class Image(_message.Message):
     @_builtins.property
     def file(self) -> Global___File:
         """Set where the picture is, or is a frame of, a file on somebody's disk."""
+
+    @_builtins.property
+    def region(self) -> Global___Box:
+        """Set where the part is cut from a frame or a photo: its box in that one's upright pixels."""
 
     def __init__(
         self,
@@ -123,10 +171,16 @@ class Image(_message.Message):
         stored_bytes: _builtins.int = ...,
         has_original: _builtins.bool = ...,
         replaces: _builtins.bool = ...,
+        item_id: _builtins.str = ...,
+        slot: _builtins.str = ...,
+        kind: Global___Kind.ValueType = ...,
+        region: Global___Box | None = ...,
+        key: _builtins.str = ...,
+        blob: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file", "region", b"region"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "digest", b"digest", "failure", b"failure", "file", b"file", "has_original", b"has_original", "height", b"height", "id", b"id", "labels", b"labels", "live", b"live", "name", b"name", "replaces", b"replaces", "source", b"source", "state", b"state", "step", b"step", "stored_bytes", b"stored_bytes", "version", b"version", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "blob", b"blob", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "digest", b"digest", "failure", b"failure", "file", b"file", "has_original", b"has_original", "height", b"height", "id", b"id", "item_id", b"item_id", "key", b"key", "kind", b"kind", "labels", b"labels", "live", b"live", "name", b"name", "region", b"region", "replaces", b"replaces", "slot", b"slot", "source", b"source", "state", b"state", "step", b"step", "stored_bytes", b"stored_bytes", "version", b"version", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clip_seconds: _TypeAlias = _typing.Literal["clip_seconds"]  # noqa: Y015
     _WhichOneofArgType__clip_seconds: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds"]  # noqa: Y015
@@ -144,11 +198,17 @@ class File(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     MODIFIED_NS_FIELD_NUMBER: _builtins.int
     HOST_FIELD_NUMBER: _builtins.int
+    INODE_FIELD_NUMBER: _builtins.int
+    MOUNT_FIELD_NUMBER: _builtins.int
     path: _builtins.bytes
     size: _builtins.int
     modified_ns: _builtins.int
     host: _builtins.str
     """The caller's host name. It is stored as empty where that is the index's own machine."""
+    inode: _builtins.int
+    """A renamed file keeps its inode, and a copy has another. 0 where it is not known."""
+    mount: _builtins.bytes
+    """Where the file's disk was mounted. Empty where it is not known."""
     def __init__(
         self,
         *,
@@ -156,10 +216,12 @@ class File(_message.Message):
         size: _builtins.int = ...,
         modified_ns: _builtins.int = ...,
         host: _builtins.str = ...,
+        inode: _builtins.int = ...,
+        mount: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["host", b"host", "modified_ns", b"modified_ns", "path", b"path", "size", b"size"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["host", b"host", "inode", b"inode", "modified_ns", b"modified_ns", "mount", b"mount", "path", b"path", "size", b"size"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -203,6 +265,7 @@ class Filter(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     SINCE_TIME_FIELD_NUMBER: _builtins.int
     UNTIL_TIME_FIELD_NUMBER: _builtins.int
+    FOLDERS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def sources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Any one of these."""
@@ -219,6 +282,10 @@ class Filter(_message.Message):
     def until_time(self) -> _timestamp_pb2.Timestamp:
         """Captured before this time."""
 
+    @_builtins.property
+    def folders(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """A file in or below any one of these folders, given as absolute paths."""
+
     def __init__(
         self,
         *,
@@ -226,10 +293,11 @@ class Filter(_message.Message):
         labels: _abc.Iterable[_builtins.str] | None = ...,
         since_time: _timestamp_pb2.Timestamp | None = ...,
         until_time: _timestamp_pb2.Timestamp | None = ...,
+        folders: _abc.Iterable[_builtins.bytes] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since_time", b"since_time", "until_time", b"until_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "since_time", b"since_time", "sources", b"sources", "until_time", b"until_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["folders", b"folders", "labels", b"labels", "since_time", b"since_time", "sources", b"sources", "until_time", b"until_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -64,6 +64,10 @@ class UploadRequest(_message.Message):
     MOVED_FROM_FIELD_NUMBER: _builtins.int
     ORIGINAL_WIDTH_FIELD_NUMBER: _builtins.int
     ORIGINAL_HEIGHT_FIELD_NUMBER: _builtins.int
+    SLOT_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    REGION_FIELD_NUMBER: _builtins.int
+    PARTIAL_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     size: _builtins.int
     """For a picture sent in pieces: its whole size. The messages that follow hold only the rest of `data`."""
@@ -79,8 +83,16 @@ class UploadRequest(_message.Message):
     original_width: _builtins.int
     """Where `data` is a reduced copy, as of a video's frame: the original's size, which boxes then refer to."""
     original_height: _builtins.int
+    slot: _builtins.str
+    """Which part of the item this is. A file's frame has its time as its slot by default."""
+    kind: _image_pb2.Kind.ValueType
+    """A whole picture by default."""
+    partial: _builtins.bool
+    """More parts follow, and then SearchService.FinishItem."""
     @_builtins.property
-    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """They are added to those that the item has."""
+
     @_builtins.property
     def capture_time(self) -> _timestamp_pb2.Timestamp:
         """By default the EXIF time, or else the file's time, or else now."""
@@ -89,6 +101,8 @@ class UploadRequest(_message.Message):
     def file(self) -> _image_pb2.File:
         """Makes the path its identity: a later upload for the same file replaces this one."""
 
+    @_builtins.property
+    def region(self) -> _image_pb2.Box: ...
     def __init__(
         self,
         *,
@@ -105,10 +119,14 @@ class UploadRequest(_message.Message):
         moved_from: _builtins.str = ...,
         original_width: _builtins.int = ...,
         original_height: _builtins.int = ...,
+        slot: _builtins.str = ...,
+        kind: _image_pb2.Kind.ValueType = ...,
+        region: _image_pb2.Box | None = ...,
+        partial: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file", "region", b"region"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "data", b"data", "file", b"file", "id", b"id", "labels", b"labels", "moved_from", b"moved_from", "name", b"name", "original_height", b"original_height", "original_width", b"original_width", "size", b"size", "source", b"source", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "data", b"data", "file", b"file", "id", b"id", "kind", b"kind", "labels", b"labels", "moved_from", b"moved_from", "name", b"name", "original_height", b"original_height", "original_width", b"original_width", "partial", b"partial", "region", b"region", "size", b"size", "slot", b"slot", "source", b"source", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clip_seconds: _TypeAlias = _typing.Literal["clip_seconds"]  # noqa: Y015
     _WhichOneofArgType__clip_seconds: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds"]  # noqa: Y015

@@ -26,7 +26,7 @@ from edgewise.v1 import image_pb2 as edgewise_dot_v1_dot_image__pb2
 from edgewise.v1 import status_pb2 as edgewise_dot_v1_dot_status__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65\x64gewise/v1/ledger.proto\x12\x0b\x65\x64gewise.v1\x1a\x17\x65\x64gewise/v1/image.proto\x1a\x18\x65\x64gewise/v1/status.proto\"\x1c\n\rLookUpRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x9c\x01\n\x0eLookUpResponse\x12\x37\n\x06images\x18\x01 \x03(\x0b\x32\'.edgewise.v1.LookUpResponse.ImagesEntry\x12\x0e\n\x06recipe\x18\x02 \x01(\t\x1a\x41\n\x0bImagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.edgewise.v1.Image:\x02\x38\x01\"F\n\rAcceptRequest\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\x12\x12\n\nmoved_from\x18\x02 \x01(\t\"3\n\x0e\x41\x63\x63\x65ptResponse\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\"\xc3\x01\n\x10HeartbeatRequest\x12\x0f\n\x07gateway\x18\x01 \x01(\t\x12\x0e\n\x06wanted\x18\x02 \x03(\t\x12*\n\x07\x63\x61meras\x18\x03 \x03(\x0b\x32\x19.edgewise.v1.CameraStatus\x12\x35\n\x04lags\x18\x04 \x03(\x0b\x32\'.edgewise.v1.HeartbeatRequest.LagsEntry\x1a+\n\tLagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\";\n\x11HeartbeatResponse\x12\x0f\n\x07granted\x18\x01 \x03(\t\x12\x15\n\rlease_seconds\x18\x02 \x01(\x01\x32\xe1\x01\n\rLedgerService\x12\x41\n\x06LookUp\x12\x1a.edgewise.v1.LookUpRequest\x1a\x1b.edgewise.v1.LookUpResponse\x12\x41\n\x06\x41\x63\x63\x65pt\x12\x1a.edgewise.v1.AcceptRequest\x1a\x1b.edgewise.v1.AcceptResponse\x12J\n\tHeartbeat\x12\x1d.edgewise.v1.HeartbeatRequest\x1a\x1e.edgewise.v1.HeartbeatResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65\x64gewise/v1/ledger.proto\x12\x0b\x65\x64gewise.v1\x1a\x17\x65\x64gewise/v1/image.proto\x1a\x18\x65\x64gewise/v1/status.proto\"\x1c\n\rLookUpRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x9c\x01\n\x0eLookUpResponse\x12\x37\n\x06images\x18\x01 \x03(\x0b\x32\'.edgewise.v1.LookUpResponse.ImagesEntry\x12\x0e\n\x06recipe\x18\x02 \x01(\t\x1a\x41\n\x0bImagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.edgewise.v1.Image:\x02\x38\x01\"6\n\x12ReserveKeysRequest\x12\r\n\x05\x63ount\x18\x01 \x01(\r\x12\x11\n\tabandoned\x18\x02 \x03(\t\"#\n\x13ReserveKeysResponse\x12\x0c\n\x04keys\x18\x01 \x03(\t\"[\n\rAcceptRequest\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\x12\x16\n\nmoved_from\x18\x02 \x01(\tB\x02\x18\x01\x12\x0f\n\x07partial\x18\x03 \x01(\x08\"3\n\x0e\x41\x63\x63\x65ptResponse\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\"\xc3\x01\n\x10HeartbeatRequest\x12\x0f\n\x07gateway\x18\x01 \x01(\t\x12\x0e\n\x06wanted\x18\x02 \x03(\t\x12*\n\x07\x63\x61meras\x18\x03 \x03(\x0b\x32\x19.edgewise.v1.CameraStatus\x12\x35\n\x04lags\x18\x04 \x03(\x0b\x32\'.edgewise.v1.HeartbeatRequest.LagsEntry\x1a+\n\tLagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\";\n\x11HeartbeatResponse\x12\x0f\n\x07granted\x18\x01 \x03(\t\x12\x15\n\rlease_seconds\x18\x02 \x01(\x01\x32\xb3\x02\n\rLedgerService\x12\x41\n\x06LookUp\x12\x1a.edgewise.v1.LookUpRequest\x1a\x1b.edgewise.v1.LookUpResponse\x12P\n\x0bReserveKeys\x12\x1f.edgewise.v1.ReserveKeysRequest\x1a .edgewise.v1.ReserveKeysResponse\x12\x41\n\x06\x41\x63\x63\x65pt\x12\x1a.edgewise.v1.AcceptRequest\x1a\x1b.edgewise.v1.AcceptResponse\x12J\n\tHeartbeat\x12\x1d.edgewise.v1.HeartbeatRequest\x1a\x1e.edgewise.v1.HeartbeatResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,6 +35,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LOOKUPRESPONSE_IMAGESENTRY']._loaded_options = None
   _globals['_LOOKUPRESPONSE_IMAGESENTRY']._serialized_options = b'8\001'
+  _globals['_ACCEPTREQUEST'].fields_by_name['moved_from']._loaded_options = None
+  _globals['_ACCEPTREQUEST'].fields_by_name['moved_from']._serialized_options = b'\030\001'
   _globals['_HEARTBEATREQUEST_LAGSENTRY']._loaded_options = None
   _globals['_HEARTBEATREQUEST_LAGSENTRY']._serialized_options = b'8\001'
   _globals['_LOOKUPREQUEST']._serialized_start=92
@@ -43,16 +45,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LOOKUPRESPONSE']._serialized_end=279
   _globals['_LOOKUPRESPONSE_IMAGESENTRY']._serialized_start=214
   _globals['_LOOKUPRESPONSE_IMAGESENTRY']._serialized_end=279
-  _globals['_ACCEPTREQUEST']._serialized_start=281
-  _globals['_ACCEPTREQUEST']._serialized_end=351
-  _globals['_ACCEPTRESPONSE']._serialized_start=353
-  _globals['_ACCEPTRESPONSE']._serialized_end=404
-  _globals['_HEARTBEATREQUEST']._serialized_start=407
-  _globals['_HEARTBEATREQUEST']._serialized_end=602
-  _globals['_HEARTBEATREQUEST_LAGSENTRY']._serialized_start=559
-  _globals['_HEARTBEATREQUEST_LAGSENTRY']._serialized_end=602
-  _globals['_HEARTBEATRESPONSE']._serialized_start=604
-  _globals['_HEARTBEATRESPONSE']._serialized_end=663
-  _globals['_LEDGERSERVICE']._serialized_start=666
-  _globals['_LEDGERSERVICE']._serialized_end=891
+  _globals['_RESERVEKEYSREQUEST']._serialized_start=281
+  _globals['_RESERVEKEYSREQUEST']._serialized_end=335
+  _globals['_RESERVEKEYSRESPONSE']._serialized_start=337
+  _globals['_RESERVEKEYSRESPONSE']._serialized_end=372
+  _globals['_ACCEPTREQUEST']._serialized_start=374
+  _globals['_ACCEPTREQUEST']._serialized_end=465
+  _globals['_ACCEPTRESPONSE']._serialized_start=467
+  _globals['_ACCEPTRESPONSE']._serialized_end=518
+  _globals['_HEARTBEATREQUEST']._serialized_start=521
+  _globals['_HEARTBEATREQUEST']._serialized_end=716
+  _globals['_HEARTBEATREQUEST_LAGSENTRY']._serialized_start=673
+  _globals['_HEARTBEATREQUEST_LAGSENTRY']._serialized_end=716
+  _globals['_HEARTBEATRESPONSE']._serialized_start=718
+  _globals['_HEARTBEATRESPONSE']._serialized_end=777
+  _globals['_LEDGERSERVICE']._serialized_start=780
+  _globals['_LEDGERSERVICE']._serialized_end=1087
 # @@protoc_insertion_point(module_scope)

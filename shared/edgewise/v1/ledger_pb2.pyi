@@ -18,6 +18,11 @@ if sys.version_info >= (3, 11):
 else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
+if sys.version_info >= (3, 13):
+    from warnings import deprecated as _deprecated
+else:
+    from typing_extensions import deprecated as _deprecated
+
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
@@ -71,7 +76,7 @@ class LookUpResponse(_message.Message):
     """The active recipe, as JSON."""
     @_builtins.property
     def images(self) -> _containers.MessageMap[_builtins.str, _image_pb2.Image]:
-        """Those that are known, tombstones included."""
+        """Those that are known."""
 
     def __init__(
         self,
@@ -88,13 +93,67 @@ class LookUpResponse(_message.Message):
 Global___LookUpResponse: _TypeAlias = LookUpResponse  # noqa: Y015
 
 @_typing.final
+class ReserveKeysRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNT_FIELD_NUMBER: _builtins.int
+    ABANDONED_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    @_builtins.property
+    def abandoned(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Reserved keys that will never be accepted."""
+
+    def __init__(
+        self,
+        *,
+        count: _builtins.int = ...,
+        abandoned: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abandoned", b"abandoned", "count", b"count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReserveKeysRequest: _TypeAlias = ReserveKeysRequest  # noqa: Y015
+
+@_typing.final
+class ReserveKeysResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEYS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each is good for an hour."""
+
+    def __init__(
+        self,
+        *,
+        keys: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["keys", b"keys"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReserveKeysResponse: _TypeAlias = ReserveKeysResponse  # noqa: Y015
+
+@_typing.final
 class AcceptRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     IMAGE_FIELD_NUMBER: _builtins.int
     MOVED_FROM_FIELD_NUMBER: _builtins.int
-    moved_from: _builtins.str
-    """An image to delete in the same write."""
+    PARTIAL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    @_deprecated("""This field has been marked as deprecated using proto field options.""")
+    def moved_from(self) -> _builtins.str: ...
+    @moved_from.setter
+    @_deprecated("""This field has been marked as deprecated using proto field options.""")
+    def moved_from(self, value: _builtins.str) -> None: ...
+    partial: _builtins.bool
+    """More parts of its item follow."""
     @_builtins.property
     def image(self) -> _image_pb2.Image: ...
     def __init__(
@@ -102,10 +161,11 @@ class AcceptRequest(_message.Message):
         *,
         image: _image_pb2.Image | None = ...,
         moved_from: _builtins.str = ...,
+        partial: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["image", b"image"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["image", b"image", "moved_from", b"moved_from"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["image", b"image", "moved_from", b"moved_from", "partial", b"partial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

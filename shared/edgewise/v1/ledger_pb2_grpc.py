@@ -40,6 +40,11 @@ class LedgerServiceStub:
                 request_serializer=edgewise_dot_v1_dot_ledger__pb2.LookUpRequest.SerializeToString,
                 response_deserializer=edgewise_dot_v1_dot_ledger__pb2.LookUpResponse.FromString,
                 _registered_method=True)
+        self.ReserveKeys = channel.unary_unary(
+                '/edgewise.v1.LedgerService/ReserveKeys',
+                request_serializer=edgewise_dot_v1_dot_ledger__pb2.ReserveKeysRequest.SerializeToString,
+                response_deserializer=edgewise_dot_v1_dot_ledger__pb2.ReserveKeysResponse.FromString,
+                _registered_method=True)
         self.Accept = channel.unary_unary(
                 '/edgewise.v1.LedgerService/Accept',
                 request_serializer=edgewise_dot_v1_dot_ledger__pb2.AcceptRequest.SerializeToString,
@@ -62,8 +67,15 @@ class LedgerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReserveKeys(self, request, context):
+        """Keys to store new pictures under. What is stored under one that is never accepted gets removed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Accept(self, request, context):
-        """Records an image, unless a later version or step of it is there already.
+        """Records a new part, or the next step of a known one. Without a key, only the details of a known one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -83,6 +95,11 @@ def add_LedgerServiceServicer_to_server(servicer, server):
                     servicer.LookUp,
                     request_deserializer=edgewise_dot_v1_dot_ledger__pb2.LookUpRequest.FromString,
                     response_serializer=edgewise_dot_v1_dot_ledger__pb2.LookUpResponse.SerializeToString,
+            ),
+            'ReserveKeys': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReserveKeys,
+                    request_deserializer=edgewise_dot_v1_dot_ledger__pb2.ReserveKeysRequest.FromString,
+                    response_serializer=edgewise_dot_v1_dot_ledger__pb2.ReserveKeysResponse.SerializeToString,
             ),
             'Accept': grpc.unary_unary_rpc_method_handler(
                     servicer.Accept,
@@ -123,6 +140,33 @@ class LedgerService:
             '/edgewise.v1.LedgerService/LookUp',
             edgewise_dot_v1_dot_ledger__pb2.LookUpRequest.SerializeToString,
             edgewise_dot_v1_dot_ledger__pb2.LookUpResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReserveKeys(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/edgewise.v1.LedgerService/ReserveKeys',
+            edgewise_dot_v1_dot_ledger__pb2.ReserveKeysRequest.SerializeToString,
+            edgewise_dot_v1_dot_ledger__pb2.ReserveKeysResponse.FromString,
             options,
             channel_credentials,
             insecure,

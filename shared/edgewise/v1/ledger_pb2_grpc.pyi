@@ -34,8 +34,10 @@ class LedgerServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> LedgerServiceAsyncStub: ...
     LookUp: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.LookUpRequest, _ledger_pb2.LookUpResponse]
+    ReserveKeys: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ReserveKeysRequest, _ledger_pb2.ReserveKeysResponse]
+    """Keys to store new pictures under. What is stored under one that is never accepted gets removed."""
     Accept: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.AcceptRequest, _ledger_pb2.AcceptResponse]
-    """Records an image, unless a later version or step of it is there already."""
+    """Records a new part, or the next step of a known one. Without a key, only the details of a known one."""
     Heartbeat: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.HeartbeatRequest, _ledger_pb2.HeartbeatResponse]
     """Reports a gateway's state, and settles which cameras it owns."""
 
@@ -45,8 +47,10 @@ class LedgerServiceAsyncStub(LedgerServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     LookUp: _aio.UnaryUnaryMultiCallable[_ledger_pb2.LookUpRequest, _ledger_pb2.LookUpResponse]  # type: ignore[assignment]
+    ReserveKeys: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ReserveKeysRequest, _ledger_pb2.ReserveKeysResponse]  # type: ignore[assignment]
+    """Keys to store new pictures under. What is stored under one that is never accepted gets removed."""
     Accept: _aio.UnaryUnaryMultiCallable[_ledger_pb2.AcceptRequest, _ledger_pb2.AcceptResponse]  # type: ignore[assignment]
-    """Records an image, unless a later version or step of it is there already."""
+    """Records a new part, or the next step of a known one. Without a key, only the details of a known one."""
     Heartbeat: _aio.UnaryUnaryMultiCallable[_ledger_pb2.HeartbeatRequest, _ledger_pb2.HeartbeatResponse]  # type: ignore[assignment]
     """Reports a gateway's state, and settles which cameras it owns."""
 
@@ -61,12 +65,20 @@ class LedgerServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_ledger_pb2.LookUpResponse, _abc.Awaitable[_ledger_pb2.LookUpResponse]]: ...
 
     @_abc_1.abstractmethod
+    def ReserveKeys(
+        self,
+        request: _ledger_pb2.ReserveKeysRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.ReserveKeysResponse, _abc.Awaitable[_ledger_pb2.ReserveKeysResponse]]:
+        """Keys to store new pictures under. What is stored under one that is never accepted gets removed."""
+
+    @_abc_1.abstractmethod
     def Accept(
         self,
         request: _ledger_pb2.AcceptRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ledger_pb2.AcceptResponse, _abc.Awaitable[_ledger_pb2.AcceptResponse]]:
-        """Records an image, unless a later version or step of it is there already."""
+        """Records a new part, or the next step of a known one. Without a key, only the details of a known one."""
 
     @_abc_1.abstractmethod
     def Heartbeat(

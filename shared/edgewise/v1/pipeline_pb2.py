@@ -26,7 +26,7 @@ from edgewise.v1 import features_pb2 as edgewise_dot_v1_dot_features__pb2
 from edgewise.v1 import image_pb2 as edgewise_dot_v1_dot_image__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x65\x64gewise/v1/pipeline.proto\x12\x0b\x65\x64gewise.v1\x1a\x1a\x65\x64gewise/v1/features.proto\x1a\x17\x65\x64gewise/v1/image.proto\"\xd7\x01\n\x07Picture\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\x12\x0c\n\x04jpeg\x18\x02 \x01(\x0c\x12\x0e\n\x06recipe\x18\x03 \x01(\t\x12\'\n\x08\x66\x65\x61tures\x18\x04 \x01(\x0b\x32\x15.edgewise.v1.Features\x12\x32\n\x07seconds\x18\x05 \x03(\x0b\x32!.edgewise.v1.Picture.SecondsEntry\x1a.\n\x0cSecondsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"8\n\x0fRunStageRequest\x12%\n\x07picture\x18\x01 \x01(\x0b\x32\x14.edgewise.v1.Picture\"9\n\x10RunStageResponse\x12%\n\x07picture\x18\x01 \x01(\x0b\x32\x14.edgewise.v1.Picture2W\n\x0cStageService\x12G\n\x08RunStage\x12\x1c.edgewise.v1.RunStageRequest\x1a\x1d.edgewise.v1.RunStageResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x65\x64gewise/v1/pipeline.proto\x12\x0b\x65\x64gewise.v1\x1a\x1a\x65\x64gewise/v1/features.proto\x1a\x17\x65\x64gewise/v1/image.proto\"\xe9\x01\n\x07Picture\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\x12\x0c\n\x04jpeg\x18\x02 \x01(\x0c\x12\x0e\n\x06recipe\x18\x03 \x01(\t\x12\'\n\x08\x66\x65\x61tures\x18\x04 \x01(\x0b\x32\x15.edgewise.v1.Features\x12\x32\n\x07seconds\x18\x05 \x03(\x0b\x32!.edgewise.v1.Picture.SecondsEntry\x12\x10\n\x08\x66\x61milies\x18\x06 \x03(\t\x1a.\n\x0cSecondsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"8\n\x0fRunStageRequest\x12%\n\x07picture\x18\x01 \x01(\x0b\x32\x14.edgewise.v1.Picture\"9\n\x10RunStageResponse\x12%\n\x07picture\x18\x01 \x01(\x0b\x32\x14.edgewise.v1.Picture2W\n\x0cStageService\x12G\n\x08RunStage\x12\x1c.edgewise.v1.RunStageRequest\x1a\x1d.edgewise.v1.RunStageResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,13 +36,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PICTURE_SECONDSENTRY']._loaded_options = None
   _globals['_PICTURE_SECONDSENTRY']._serialized_options = b'8\001'
   _globals['_PICTURE']._serialized_start=97
-  _globals['_PICTURE']._serialized_end=312
-  _globals['_PICTURE_SECONDSENTRY']._serialized_start=266
-  _globals['_PICTURE_SECONDSENTRY']._serialized_end=312
-  _globals['_RUNSTAGEREQUEST']._serialized_start=314
-  _globals['_RUNSTAGEREQUEST']._serialized_end=370
-  _globals['_RUNSTAGERESPONSE']._serialized_start=372
-  _globals['_RUNSTAGERESPONSE']._serialized_end=429
-  _globals['_STAGESERVICE']._serialized_start=431
-  _globals['_STAGESERVICE']._serialized_end=518
+  _globals['_PICTURE']._serialized_end=330
+  _globals['_PICTURE_SECONDSENTRY']._serialized_start=284
+  _globals['_PICTURE_SECONDSENTRY']._serialized_end=330
+  _globals['_RUNSTAGEREQUEST']._serialized_start=332
+  _globals['_RUNSTAGEREQUEST']._serialized_end=388
+  _globals['_RUNSTAGERESPONSE']._serialized_start=390
+  _globals['_RUNSTAGERESPONSE']._serialized_end=447
+  _globals['_STAGESERVICE']._serialized_start=449
+  _globals['_STAGESERVICE']._serialized_end=536
 # @@protoc_insertion_point(module_scope)

@@ -51,6 +51,7 @@ class Picture(_message.Message):
     RECIPE_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
+    FAMILIES_FIELD_NUMBER: _builtins.int
     jpeg: _builtins.bytes
     """The working image. The descriptor stage drops it."""
     recipe: _builtins.str
@@ -65,6 +66,10 @@ class Picture(_message.Message):
     def seconds(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Processing time so far, by stage."""
 
+    @_builtins.property
+    def families(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Compute only these families of features. Empty means all of the recipe's."""
+
     def __init__(
         self,
         *,
@@ -73,10 +78,11 @@ class Picture(_message.Message):
         recipe: _builtins.str = ...,
         features: _features_pb2.Features | None = ...,
         seconds: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        families: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "image", b"image"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "image", b"image", "jpeg", b"jpeg", "recipe", b"recipe", "seconds", b"seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["families", b"families", "features", b"features", "image", b"image", "jpeg", b"jpeg", "recipe", b"recipe", "seconds", b"seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

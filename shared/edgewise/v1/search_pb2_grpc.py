@@ -65,6 +65,21 @@ class SearchServiceStub:
                 request_serializer=edgewise_dot_v1_dot_search__pb2.CheckFilesRequest.SerializeToString,
                 response_deserializer=edgewise_dot_v1_dot_search__pb2.CheckFilesResponse.FromString,
                 _registered_method=True)
+        self.MoveFiles = channel.unary_unary(
+                '/edgewise.v1.SearchService/MoveFiles',
+                request_serializer=edgewise_dot_v1_dot_search__pb2.MoveFilesRequest.SerializeToString,
+                response_deserializer=edgewise_dot_v1_dot_search__pb2.MoveFilesResponse.FromString,
+                _registered_method=True)
+        self.FinishItem = channel.unary_unary(
+                '/edgewise.v1.SearchService/FinishItem',
+                request_serializer=edgewise_dot_v1_dot_search__pb2.FinishItemRequest.SerializeToString,
+                response_deserializer=edgewise_dot_v1_dot_search__pb2.FinishItemResponse.FromString,
+                _registered_method=True)
+        self.UpdateImages = channel.unary_unary(
+                '/edgewise.v1.SearchService/UpdateImages',
+                request_serializer=edgewise_dot_v1_dot_search__pb2.UpdateImagesRequest.SerializeToString,
+                response_deserializer=edgewise_dot_v1_dot_search__pb2.UpdateImagesResponse.FromString,
+                _registered_method=True)
         self.DeleteImages = channel.unary_unary(
                 '/edgewise.v1.SearchService/DeleteImages',
                 request_serializer=edgewise_dot_v1_dot_search__pb2.DeleteImagesRequest.SerializeToString,
@@ -79,6 +94,16 @@ class SearchServiceStub:
                 '/edgewise.v1.SearchService/Reindex',
                 request_serializer=edgewise_dot_v1_dot_search__pb2.ReindexRequest.SerializeToString,
                 response_deserializer=edgewise_dot_v1_dot_search__pb2.ReindexResponse.FromString,
+                _registered_method=True)
+        self.EndSession = channel.unary_unary(
+                '/edgewise.v1.SearchService/EndSession',
+                request_serializer=edgewise_dot_v1_dot_search__pb2.EndSessionRequest.SerializeToString,
+                response_deserializer=edgewise_dot_v1_dot_search__pb2.EndSessionResponse.FromString,
+                _registered_method=True)
+        self.CheckSession = channel.unary_unary(
+                '/edgewise.v1.SearchService/CheckSession',
+                request_serializer=edgewise_dot_v1_dot_search__pb2.CheckSessionRequest.SerializeToString,
+                response_deserializer=edgewise_dot_v1_dot_search__pb2.CheckSessionResponse.FromString,
                 _registered_method=True)
 
 
@@ -127,8 +152,30 @@ class SearchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def MoveFiles(self, request, context):
+        """Gives entries the new paths or times of their files. Nothing is analysed again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FinishItem(self, request, context):
+        """Ends an item that was uploaded in several parts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateImages(self, request, context):
+        """Changes items' details in place. Nothing is analysed again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteImages(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """An id deletes the whole item that it belongs to.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -140,8 +187,22 @@ class SearchServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Reindex(self, request, context):
-        """Starts or resumes building a new generation of the index. GetStatus tells its progress.
+        """Starts or resumes computing the features that the request changes or, if it changes none, all of them.
+        GetStatus tells its progress.
         """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EndSession(self, request, context):
+        """Signs a browser out of the console, on every gateway.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckSession(self, request, context):
+        """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -179,6 +240,21 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     request_deserializer=edgewise_dot_v1_dot_search__pb2.CheckFilesRequest.FromString,
                     response_serializer=edgewise_dot_v1_dot_search__pb2.CheckFilesResponse.SerializeToString,
             ),
+            'MoveFiles': grpc.unary_unary_rpc_method_handler(
+                    servicer.MoveFiles,
+                    request_deserializer=edgewise_dot_v1_dot_search__pb2.MoveFilesRequest.FromString,
+                    response_serializer=edgewise_dot_v1_dot_search__pb2.MoveFilesResponse.SerializeToString,
+            ),
+            'FinishItem': grpc.unary_unary_rpc_method_handler(
+                    servicer.FinishItem,
+                    request_deserializer=edgewise_dot_v1_dot_search__pb2.FinishItemRequest.FromString,
+                    response_serializer=edgewise_dot_v1_dot_search__pb2.FinishItemResponse.SerializeToString,
+            ),
+            'UpdateImages': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateImages,
+                    request_deserializer=edgewise_dot_v1_dot_search__pb2.UpdateImagesRequest.FromString,
+                    response_serializer=edgewise_dot_v1_dot_search__pb2.UpdateImagesResponse.SerializeToString,
+            ),
             'DeleteImages': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteImages,
                     request_deserializer=edgewise_dot_v1_dot_search__pb2.DeleteImagesRequest.FromString,
@@ -193,6 +269,16 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     servicer.Reindex,
                     request_deserializer=edgewise_dot_v1_dot_search__pb2.ReindexRequest.FromString,
                     response_serializer=edgewise_dot_v1_dot_search__pb2.ReindexResponse.SerializeToString,
+            ),
+            'EndSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.EndSession,
+                    request_deserializer=edgewise_dot_v1_dot_search__pb2.EndSessionRequest.FromString,
+                    response_serializer=edgewise_dot_v1_dot_search__pb2.EndSessionResponse.SerializeToString,
+            ),
+            'CheckSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckSession,
+                    request_deserializer=edgewise_dot_v1_dot_search__pb2.CheckSessionRequest.FromString,
+                    response_serializer=edgewise_dot_v1_dot_search__pb2.CheckSessionResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -369,6 +455,87 @@ class SearchService:
             _registered_method=True)
 
     @staticmethod
+    def MoveFiles(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/edgewise.v1.SearchService/MoveFiles',
+            edgewise_dot_v1_dot_search__pb2.MoveFilesRequest.SerializeToString,
+            edgewise_dot_v1_dot_search__pb2.MoveFilesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FinishItem(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/edgewise.v1.SearchService/FinishItem',
+            edgewise_dot_v1_dot_search__pb2.FinishItemRequest.SerializeToString,
+            edgewise_dot_v1_dot_search__pb2.FinishItemResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateImages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/edgewise.v1.SearchService/UpdateImages',
+            edgewise_dot_v1_dot_search__pb2.UpdateImagesRequest.SerializeToString,
+            edgewise_dot_v1_dot_search__pb2.UpdateImagesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def DeleteImages(request,
             target,
             options=(),
@@ -439,6 +606,60 @@ class SearchService:
             '/edgewise.v1.SearchService/Reindex',
             edgewise_dot_v1_dot_search__pb2.ReindexRequest.SerializeToString,
             edgewise_dot_v1_dot_search__pb2.ReindexResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EndSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/edgewise.v1.SearchService/EndSession',
+            edgewise_dot_v1_dot_search__pb2.EndSessionRequest.SerializeToString,
+            edgewise_dot_v1_dot_search__pb2.EndSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/edgewise.v1.SearchService/CheckSession',
+            edgewise_dot_v1_dot_search__pb2.CheckSessionRequest.SerializeToString,
+            edgewise_dot_v1_dot_search__pb2.CheckSessionResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -44,10 +44,22 @@ class SearchServiceStub:
     """Groups of copies: resized, recompressed or lightly cropped."""
     CheckFiles: _grpc.UnaryUnaryMultiCallable[_search_pb2.CheckFilesRequest, _search_pb2.CheckFilesResponse]
     """What the index holds for the caller's files, so that unchanged ones need not be sent."""
+    MoveFiles: _grpc.UnaryUnaryMultiCallable[_search_pb2.MoveFilesRequest, _search_pb2.MoveFilesResponse]
+    """Gives entries the new paths or times of their files. Nothing is analysed again."""
+    FinishItem: _grpc.UnaryUnaryMultiCallable[_search_pb2.FinishItemRequest, _search_pb2.FinishItemResponse]
+    """Ends an item that was uploaded in several parts."""
+    UpdateImages: _grpc.UnaryUnaryMultiCallable[_search_pb2.UpdateImagesRequest, _search_pb2.UpdateImagesResponse]
+    """Changes items' details in place. Nothing is analysed again."""
     DeleteImages: _grpc.UnaryUnaryMultiCallable[_search_pb2.DeleteImagesRequest, _search_pb2.DeleteImagesResponse]
+    """An id deletes the whole item that it belongs to."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetStatusRequest, _search_pb2.GetStatusResponse]
     Reindex: _grpc.UnaryUnaryMultiCallable[_search_pb2.ReindexRequest, _search_pb2.ReindexResponse]
-    """Starts or resumes building a new generation of the index. GetStatus tells its progress."""
+    """Starts or resumes computing the features that the request changes or, if it changes none, all of them.
+    GetStatus tells its progress.
+    """
+    EndSession: _grpc.UnaryUnaryMultiCallable[_search_pb2.EndSessionRequest, _search_pb2.EndSessionResponse]
+    """Signs a browser out of the console, on every gateway."""
+    CheckSession: _grpc.UnaryUnaryMultiCallable[_search_pb2.CheckSessionRequest, _search_pb2.CheckSessionResponse]
 
 @_typing.type_check_only
 class SearchServiceAsyncStub(SearchServiceStub):
@@ -65,10 +77,22 @@ class SearchServiceAsyncStub(SearchServiceStub):
     """Groups of copies: resized, recompressed or lightly cropped."""
     CheckFiles: _aio.UnaryUnaryMultiCallable[_search_pb2.CheckFilesRequest, _search_pb2.CheckFilesResponse]  # type: ignore[assignment]
     """What the index holds for the caller's files, so that unchanged ones need not be sent."""
+    MoveFiles: _aio.UnaryUnaryMultiCallable[_search_pb2.MoveFilesRequest, _search_pb2.MoveFilesResponse]  # type: ignore[assignment]
+    """Gives entries the new paths or times of their files. Nothing is analysed again."""
+    FinishItem: _aio.UnaryUnaryMultiCallable[_search_pb2.FinishItemRequest, _search_pb2.FinishItemResponse]  # type: ignore[assignment]
+    """Ends an item that was uploaded in several parts."""
+    UpdateImages: _aio.UnaryUnaryMultiCallable[_search_pb2.UpdateImagesRequest, _search_pb2.UpdateImagesResponse]  # type: ignore[assignment]
+    """Changes items' details in place. Nothing is analysed again."""
     DeleteImages: _aio.UnaryUnaryMultiCallable[_search_pb2.DeleteImagesRequest, _search_pb2.DeleteImagesResponse]  # type: ignore[assignment]
+    """An id deletes the whole item that it belongs to."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_search_pb2.GetStatusRequest, _search_pb2.GetStatusResponse]  # type: ignore[assignment]
     Reindex: _aio.UnaryUnaryMultiCallable[_search_pb2.ReindexRequest, _search_pb2.ReindexResponse]  # type: ignore[assignment]
-    """Starts or resumes building a new generation of the index. GetStatus tells its progress."""
+    """Starts or resumes computing the features that the request changes or, if it changes none, all of them.
+    GetStatus tells its progress.
+    """
+    EndSession: _aio.UnaryUnaryMultiCallable[_search_pb2.EndSessionRequest, _search_pb2.EndSessionResponse]  # type: ignore[assignment]
+    """Signs a browser out of the console, on every gateway."""
+    CheckSession: _aio.UnaryUnaryMultiCallable[_search_pb2.CheckSessionRequest, _search_pb2.CheckSessionResponse]  # type: ignore[assignment]
 
 class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
     """Searches and manages the index. The search service serves it, and the gateway passes it on."""
@@ -121,11 +145,36 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         """What the index holds for the caller's files, so that unchanged ones need not be sent."""
 
     @_abc_1.abstractmethod
+    def MoveFiles(
+        self,
+        request: _search_pb2.MoveFilesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.MoveFilesResponse, _abc.Awaitable[_search_pb2.MoveFilesResponse]]:
+        """Gives entries the new paths or times of their files. Nothing is analysed again."""
+
+    @_abc_1.abstractmethod
+    def FinishItem(
+        self,
+        request: _search_pb2.FinishItemRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.FinishItemResponse, _abc.Awaitable[_search_pb2.FinishItemResponse]]:
+        """Ends an item that was uploaded in several parts."""
+
+    @_abc_1.abstractmethod
+    def UpdateImages(
+        self,
+        request: _search_pb2.UpdateImagesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.UpdateImagesResponse, _abc.Awaitable[_search_pb2.UpdateImagesResponse]]:
+        """Changes items' details in place. Nothing is analysed again."""
+
+    @_abc_1.abstractmethod
     def DeleteImages(
         self,
         request: _search_pb2.DeleteImagesRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_search_pb2.DeleteImagesResponse, _abc.Awaitable[_search_pb2.DeleteImagesResponse]]: ...
+    ) -> _typing.Union[_search_pb2.DeleteImagesResponse, _abc.Awaitable[_search_pb2.DeleteImagesResponse]]:
+        """An id deletes the whole item that it belongs to."""
 
     @_abc_1.abstractmethod
     def GetStatus(
@@ -140,6 +189,23 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _search_pb2.ReindexRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_search_pb2.ReindexResponse, _abc.Awaitable[_search_pb2.ReindexResponse]]:
-        """Starts or resumes building a new generation of the index. GetStatus tells its progress."""
+        """Starts or resumes computing the features that the request changes or, if it changes none, all of them.
+        GetStatus tells its progress.
+        """
+
+    @_abc_1.abstractmethod
+    def EndSession(
+        self,
+        request: _search_pb2.EndSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.EndSessionResponse, _abc.Awaitable[_search_pb2.EndSessionResponse]]:
+        """Signs a browser out of the console, on every gateway."""
+
+    @_abc_1.abstractmethod
+    def CheckSession(
+        self,
+        request: _search_pb2.CheckSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.CheckSessionResponse, _abc.Awaitable[_search_pb2.CheckSessionResponse]]: ...
 
 def add_SearchServiceServicer_to_server(servicer: SearchServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

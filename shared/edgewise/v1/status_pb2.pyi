@@ -210,11 +210,16 @@ class ReindexStatus(_message.Message):
     DONE_FIELD_NUMBER: _builtins.int
     TOTAL_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    FAMILIES_FIELD_NUMBER: _builtins.int
     profile: _builtins.str
     done: _builtins.int
     total: _builtins.int
     error: _builtins.str
     """Why it is not advancing, if it is not."""
+    @_builtins.property
+    def families(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The families of features that are being computed. The others stay as they are."""
+
     def __init__(
         self,
         *,
@@ -222,10 +227,11 @@ class ReindexStatus(_message.Message):
         done: _builtins.int = ...,
         total: _builtins.int = ...,
         error: _builtins.str = ...,
+        families: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "error", b"error", "profile", b"profile", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "error", b"error", "families", b"families", "profile", b"profile", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -38,8 +38,8 @@ def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match
         shortlist.match(id, _parts(query, record), verify(query, record))
         for id, record in shortlist.records.items()
     ]
-    if not pairs:
-        return []
+    if gallery.pairwise or not pairs:
+        return pairs
     own = np.array([pair.score for pair in pairs])
     shared = shared_scores(np.minimum(own, SURE), likeness(shortlist.records.values()))
     changes = (shared - own) * np.interp(own, [_UNSURE, SURE], [1, 0])

@@ -26,7 +26,8 @@ def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match
     if not records:
         return []
     sightings = [find_box(query[drawing_embedding], record) for record in records.values()]
-    shared = shared_scores(np.array([_score(seen) for seen in sightings]), likeness(records.values()))
+    own = np.array([_score(seen) for seen in sightings])
+    shared = own if gallery.pairwise else shared_scores(own, likeness(records.values()))
     matches = []
     for shape, seen, neighbours in zip(
         score_records(query, records), sightings, shared.tolist(), strict=True

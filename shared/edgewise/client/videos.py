@@ -1,0 +1,66 @@
+"""Adding an item of several parts: they are sent one by one, and then the item is finished."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from io import BufferedReader
+from pathlib import Path
+from typing import cast
+
+from edgewise.client.arguments import make_timestamp
+from edgewise.client.results import AddResult, name_of
+from edgewise.client.sending import Prepared, request_from, send
+from edgewise.errors import InvalidInputError
+from edgewise.imaging.opening import open_file
+from edgewise.protocol.api import Api
+from edgewise.protocol.ids import frame_slot
+from edgewise.v1.image_pb2 import Image
+from edgewise.v1.ingest_pb2 import UploadRequest
+from edgewise.v1.search_pb2 import FinishItemRequest
+
+
+def file_digest(path: Path) -> bytes:
+    with open_file(path) as file:
+        return hashlib.file_digest(cast(BufferedReader, file), "sha256").digest()
+
+
+def video_frames(path: Path, shared: UploadRequest) -> Iterator[Prepared]:
+    """The first is at the time 0, so it has the id of the video itself."""
+    from edgewise.sources.clips import read_clip  # only videos pay for loading FFmpeg
+
+    for number, frame in enumerate(read_clip(path)):
+        seconds = frame.time if number else 0
+        request = request_from(
+            shared,
+            slot=frame_slot(seconds),
+            clip_seconds=seconds,
+            original_width=frame.width,
+            original_height=frame.height,
+            capture_time=None if shared.HasField("capture_time") else make_timestamp(frame.captured),
+        )
+        yield request, frame.jpeg
+
+
+def add_parts(item: Image, parts: Iterable[Prepared], is_known: bool, api: Api) -> AddResult:
+    """`item` has the id, the digest and the details of the whole.
+
+    What a broken one does hold stays searchable.
+    """
+    slots: list[str] = []
+
+    def readable() -> Iterator[Prepared]:
+        try:
+            for request, data in parts:
+                request.partial = True
+                slots.append(request.slot)
+                yield request, data
+        except InvalidInputError as error:
+            item.failure = str(error)
+
+    results = list(send(readable(), api))
+    dropped = api.search.finish_item(FinishItemRequest(item=item, slots=slots)).deleted
+    if failure := item.failure or next((result.error for result in results if not result.ok), None):
+        return AddResult(item.id, name_of(item), "failed", failure)
+    if not is_known:
+        return AddResult(item.id, name_of(item), "added", frames=len(results))
+    is_same = not dropped and all(result.status == "unchanged" for result in results)
+    return AddResult(item.id, name_of(item), "unchanged" if is_same else "replaced", frames=len(results))

@@ -1,0 +1,130 @@
+"""The alert service: saved queries, and their matches."""
+
+from collections.abc import Generator
+from contextlib import suppress
+
+from edgewise.analysis.feature import Analysis
+from edgewise.engine.events.checker import AlertChecker
+from edgewise.engine.index.cleaner import Cleaner
+from edgewise.engine.index.generations import Generations
+from edgewise.engine.query.gallery import StoredGallery
+from edgewise.engine.query.hits import find_matches
+from edgewise.engine.query.reader import QueryReader
+from edgewise.errors import EdgewiseError, InvalidInputError, NotFoundError
+from edgewise.protocol import limits
+from edgewise.protocol.filters import parse_filter
+from edgewise.protocol.modes import mode_of, on_the_wire
+from edgewise.store.catalogue import events
+from edgewise.store.catalogue.database import Catalogue
+from edgewise.v1 import alert_pb2 as pb
+
+DEFAULT_COOLDOWN_SECONDS = 30
+_MATCHES_AT_ONCE = 100
+
+
+class AlertService:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        generations: Generations,
+        reader: QueryReader,
+        checker: AlertChecker,
+        cleaner: Cleaner,
+    ) -> None:
+        self._catalogue = catalogue
+        self._generations = generations
+        self._reader = reader
+        self._checker = checker
+        self._cleaner = cleaner
+
+    def create_alert(self, request: pb.CreateAlertRequest) -> pb.CreateAlertResponse:
+        alert = pb.Alert()
+        alert.CopyFrom(request.alert)
+        query, mode = alert.query, mode_of(alert.query)
+        _check_settings(alert, mode)
+        # The picture is kept, not its features, so the alert outlives both its image and its recipe.
+        query.data, query.mode = self._reader.working(query), on_the_wire(mode)
+        query.ClearField("box")
+        if not alert.HasField("cooldown_seconds"):
+            alert.cooldown_seconds = DEFAULT_COOLDOWN_SECONDS
+        generation = self._generations.active()
+        # A trial run finds any fault now, and loads the kernels before the first frame needs them.
+        gallery = StoredGallery(generation, parse_filter(query.filter))
+        find_matches(query, Analysis(query.data, generation.recipe), gallery, 1)
+        with self._catalogue.writing() as tables:
+            names = [saved.alert.name for saved in tables.alerts.all()]
+            limits.within("the number of alerts", len(names) + 1, limits.MAX_ALERTS)
+            if alert.name in names:
+                raise InvalidInputError(
+                    f"an alert is called {alert.name!r} already: remove it, or choose another name"
+                )
+            tables.alerts.add(alert, tables.events.head())
+        return pb.CreateAlertResponse(alert=alert)
+
+    def list_alerts(self, request: pb.ListAlertsRequest) -> pb.ListAlertsResponse:
+        cursor = self._last_match()
+        with self._catalogue.reading() as tables:
+            return pb.ListAlertsResponse(alerts=[saved.alert for saved in tables.alerts.all()], cursor=cursor)
+
+    def delete_alert(self, request: pb.DeleteAlertRequest) -> pb.DeleteAlertResponse:
+        self._last_match()
+        with self._catalogue.writing() as tables:
+            if not tables.alerts.remove(request.name):
+                raise NotFoundError(f"no alert is called {request.name[: limits.MAX_TAG_LENGTH]!r}")
+            tables.alerts.forget_removed()
+        self._cleaner.scrub(force=True)
+        return pb.DeleteAlertResponse()
+
+    def watch_alerts(self, request: pb.WatchAlertsRequest) -> Generator[pb.WatchAlertsResponse]:
+        cursor, seconds = self._start(request.after if request.HasField("after") else None), 0
+        while True:
+            matches = self._next_matches(cursor, seconds)
+            cursor, seconds = matches[-1].cursor if matches else cursor, 1
+            wanted = [match for match in matches if not request.names or match.alert in request.names]
+            yield pb.WatchAlertsResponse(matches=wanted, cursor=cursor)
+
+    def _next_matches(self, cursor: int, wait_seconds: float) -> list[pb.AlertMatch]:
+        for _ in self._catalogue.changes(wait_seconds):
+            with self._catalogue.reading() as tables:
+                if matches := tables.events.matches(cursor, _MATCHES_AT_ONCE):
+                    return matches
+        return []
+
+    def _start(self, after: int | None) -> int:
+        """The cursor to read on from, for a reader that has seen up to `after`."""
+        last = self._last_match()
+        oldest = max(0, last - events.KEPT_MATCHES)
+        if after and not oldest <= after <= last:
+            raise NotFoundError(
+                f"the cursor {after} is outside the stored matches, which run from {oldest} to {last}"
+            )
+        return last if after is None else max(after, oldest)
+
+    def _last_match(self) -> int:
+        """It includes the matches of all that was searchable before this call."""
+        with suppress(EdgewiseError):  # what is stored can be read while the vectors are away
+            self._checker.catch_up()
+        with self._catalogue.reading() as tables:
+            return tables.events.last_match()
+
+
+def _check_settings(alert: pb.Alert, mode: str) -> None:
+    if not alert.name.strip():
+        raise InvalidInputError("an alert needs a name")
+    limits.within("the length of an alert's name", len(alert.name), limits.MAX_TAG_LENGTH)
+    if not alert.cooldown_seconds >= 0:
+        raise InvalidInputError(f"the cool-down is {alert.cooldown_seconds} seconds, but cannot be below 0")
+    if not 0 <= alert.query.min_score <= 1:
+        raise InvalidInputError(f"the threshold is {alert.query.min_score:g}, but scores run from 0 to 1")
+    if alert.query.method and not alert.query.HasField("min_score"):
+        raise InvalidInputError(
+            "only a mode's default method has a calibrated threshold: give a minimum score"
+        )
+    if alert.HasField("zone"):
+        zone = alert.zone
+        if mode == "photo":
+            raise InvalidInputError("a photo matches whole, so only object and sketch alerts can have a zone")
+        if not (0 <= zone.x < zone.x + zone.width <= 1.001 and 0 <= zone.y < zone.y + zone.height <= 1.001):
+            raise InvalidInputError(
+                "a zone is x, y, width and height as fractions of the picture, within 0..1"
+            )

@@ -1,0 +1,99 @@
+"""One generation of the index: a recipe, and the vectors and records that it made."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from edgewise.analysis.family import Family
+from edgewise.analysis.feature import Record
+from edgewise.analysis.profiles import families, prepare, servable_recipe
+from edgewise.analysis.recipe import Recipe
+from edgewise.analysis.stages import families_of
+from edgewise.runtime.background import in_background
+from edgewise.store.catalogue.database import Catalogue
+from edgewise.store.catalogue.pointer import Plan
+from edgewise.store.vectors.interface import Collection, Point, is_empty
+from edgewise.v1.features_pb2 import Features
+from edgewise.v1.image_pb2 import Image
+from edgewise.v1.pipeline_pb2 import Picture
+
+# Where a query's first records take longer than memory would, the disk is asked for several at once.
+_FIRST_RECORDS, _FROM_MEMORY_SECONDS, _READERS = 16, 0.003, 6
+
+
+class Generation:
+    """Its recipe is checked, and its vectors opened, only on use: a broken one can still be replaced."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        catalogue: Catalogue,
+        open_collection: Callable[[str], Collection],
+        model_folders: tuple[Path, ...],
+    ) -> None:
+        self.plan = plan
+        self.catalogue = catalogue
+        self.collection = open_collection
+        self._model_folders = model_folders
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        recipe = servable_recipe(self.plan.recipe, self._model_folders)
+        prepare(recipe)
+        return recipe
+
+    @cached_property
+    def recipe_json(self) -> str:
+        """What messages carry."""
+        return self.recipe.to_json()
+
+    @cached_property
+    def layers(self) -> dict[Family, str]:
+        """The families that are stored, each with the name of its records."""
+        return {family: self.plan.layers[family.name] for family in families(self.recipe) if family.is_stored}
+
+    @cached_property
+    def by_collection(self) -> dict[str, list[Family]]:
+        grouped = defaultdict(list)
+        for family in self.layers:
+            grouped[self.plan.collections[family.name]].append(family)
+        return dict(grouped)
+
+    def put_vectors(self, analysed: Sequence[Picture], details: Mapping[str, Image]) -> None:
+        """`details` are the catalogue's, by key: they may have changed while a picture was on its way."""
+        points = defaultdict(list)
+        for picture in analysed:
+            features, computed = Record(picture.features), families_of(picture, self.recipe)
+            for name, together in self.by_collection.items():
+                if present := [family for family in together if family in computed]:
+                    vectors = {
+                        each.name: features[each.feature] for family in present for each in family.spaces
+                    }
+                    filled = {space: vector for space, vector in vectors.items() if not is_empty(vector)}
+                    points[name].append(Point(details[picture.image.key], filled))
+        for name, some in points.items():
+            self.collection(name).put(some)
+
+    def record_rows(self, analysed: Sequence[Picture]) -> Iterator[tuple[str, str, bytes]]:
+        for picture in analysed:
+            packed = picture.features.by_name
+            for family in families_of(picture, self.recipe):
+                record = Features(by_name={feature.name: packed[feature.name] for feature in family.record})
+                yield picture.image.key, self.layers[family], record.SerializeToString()
+
+    def records(self, keys: Sequence[str]) -> dict[str, bytes]:
+        """The packed features of those that are searchable."""
+        start = time.perf_counter()
+        records, rest = self._read_records(keys[:_FIRST_RECORDS]), keys[_FIRST_RECORDS:]
+        if len(rest) < _FIRST_RECORDS or time.perf_counter() - start < _FROM_MEMORY_SECONDS:
+            return records | self._read_records(rest)
+        for share in [in_background(self._read_records, rest[n::_READERS]) for n in range(_READERS)]:
+            records |= share.result()
+        return records
+
+    def _read_records(self, keys: Sequence[str]) -> dict[str, bytes]:
+        with self.catalogue.reading() as tables:
+            found = tables.records.get(keys, list(self.layers.values()))
+        return {key: b"".join(layers.values()) for key, layers in found.items()}  # they parse as one message

@@ -1,0 +1,50 @@
+"""A generation of the index, as one query sees it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from edgewise.analysis.family import Space, Sparse
+from edgewise.analysis.feature import Record
+from edgewise.engine.index.generation import Generation
+from edgewise.protocol.filters import EVERYTHING, All, AnyOf, Not
+from edgewise.v1.features_pb2 import Features
+from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_SEARCHABLE, Kind
+from edgewise.vision.arrays import Array
+
+
+@dataclass(frozen=True)
+class StoredGallery:
+    """It knows parts by their keys."""
+
+    generation: Generation
+    wanted: All = EVERYTHING
+    #: Only these parts, as when an alert checks the newest.
+    among: Sequence[str] | None = None
+    pairwise: bool = False
+    kinds: tuple["Kind.ValueType", ...] = (KIND_PICTURE,)
+
+    def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
+        family = next(family for family in self.generation.layers if space in family.spaces)
+        collection = self.generation.collection(self.generation.plan.collections[family.name])
+        others = [kind for kind in family.kinds if kind not in self.kinds and self._has_any(kind)]
+        wanted = (
+            self.wanted & Not(AnyOf("kind", others)) if others else self.wanted
+        )  # any filter slows a scan
+        found = collection.nearest(space.name, vector, limit, wanted, self.among)
+        return dict(
+            sorted(found.items(), key=lambda item: (-item[1], item[0]))
+        )  # Qdrant leaves ties to chance
+
+    def records(self, ids: Sequence[str]) -> dict[str, Record]:
+        packed = self.generation.records(ids)
+        return {key: Record(Features.FromString(packed[key])) for key in ids if key in packed}
+
+    def within(self, ids: Sequence[str]) -> "StoredGallery":
+        return replace(self, among=ids)
+
+    def of_kinds(self, *kinds: "Kind.ValueType") -> "StoredGallery":
+        return replace(self, kinds=kinds)
+
+    def _has_any(self, kind: "Kind.ValueType") -> bool:
+        with self.generation.catalogue.reading() as tables:
+            return tables.parts.any(All([AnyOf("state", [STATE_SEARCHABLE]), AnyOf("kind", [kind])]))

@@ -1,0 +1,71 @@
+"""A query's picture, in any of its forms, as a working image."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from edgewise.engine.ingest.decoding import decoded_by
+from edgewise.errors import InvalidInputError, NotFoundError
+from edgewise.imaging.decode import checked_box
+from edgewise.imaging.queries import query_pixels
+from edgewise.imaging.working import decode_working, encode_working
+from edgewise.protocol import limits
+from edgewise.protocol.modes import mode_of
+from edgewise.runtime.workers import Workers
+from edgewise.store.blobs.pictures import Pictures
+from edgewise.store.catalogue.database import Catalogue
+from edgewise.v1.image_pb2 import Image
+from edgewise.v1.query_pb2 import Query
+
+
+def stored_image(catalogue: Catalogue, image_id: str) -> Image:
+    with catalogue.reading() as tables:
+        if part := tables.parts.get([image_id]).get(image_id):
+            return part.image
+    raise NotFoundError(f"the index has no image with the id {image_id[: limits.MAX_TAG_LENGTH]!r}")
+
+
+class QueryReader:
+    def __init__(self, catalogue: Catalogue, pictures: Pictures, decoders: Workers) -> None:
+        self._catalogue = catalogue
+        self._pictures = pictures
+        self._decoders = decoders
+
+    def working(self, query: Query) -> bytes:
+        if math.isnan(query.min_score):
+            raise InvalidInputError("the minimum score is not a number")
+        as_sketch = mode_of(query) == "sketch"
+        box = (query.box.x, query.box.y, query.box.width, query.box.height) if query.HasField("box") else None
+        match query.WhichOneof("picture"):
+            case "data":
+                read = partial(query_pixels, as_sketch=as_sketch, box=box)
+                pixels = decoded_by(self._decoders, read, query.data)
+            case "image_id":
+                return self._from_stored(query.image_id, as_sketch, box)
+            case "drawing":
+                if any(len(stroke.x) != len(stroke.y) for stroke in query.drawing.strokes):
+                    raise InvalidInputError("a stroke needs as many x as y")
+                strokes = [np.column_stack([stroke.x, stroke.y]) for stroke in query.drawing.strokes]
+                pixels = query_pixels(strokes, as_sketch, box)
+            case "pixels":
+                rgb, shape = query.pixels.rgb, (query.pixels.height, query.pixels.width, 3)
+                if len(rgb) != math.prod(shape):
+                    raise InvalidInputError(f"{len(rgb):,} bytes are not {shape[1]} x {shape[0]} RGB pixels")
+                pixels = query_pixels(np.frombuffer(rgb, np.uint8).reshape(shape), box=box)
+            case _:
+                raise InvalidInputError("the query has no picture: give data, an image's id or a drawing")
+        return encode_working(pixels)
+
+    def _from_stored(self, image_id: str, as_sketch: bool, box: tuple[float, ...] | None) -> bytes:
+        image = stored_image(self._catalogue, image_id)
+        jpeg = self._pictures.working(image)
+        if box is None and not as_sketch:
+            return jpeg
+        pixels = decode_working(jpeg)
+        if box is not None:
+            x, y, width, height = checked_box(box, image.width, image.height)
+            across, down = pixels.shape[1] / image.width, pixels.shape[0] / image.height
+            rows = slice(int(y * down), math.ceil((y + height) * down))
+            pixels = pixels[rows, int(x * across) : math.ceil((x + width) * across)]
+        return encode_working(query_pixels(pixels, as_sketch))

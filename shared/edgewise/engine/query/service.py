@@ -1,0 +1,185 @@
+"""The search service: queries, and reading what the index holds."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.profiles import views
+from edgewise.engine.index.generation import Generation
+from edgewise.engine.index.generations import Generations
+from edgewise.engine.index.integrity import Integrity
+from edgewise.engine.index.management import Management
+from edgewise.engine.index.reindex import Reindexer
+from edgewise.engine.index.status import Monitor
+from edgewise.engine.query.gallery import StoredGallery
+from edgewise.engine.query.hits import best_hits, find_matches, searchable
+from edgewise.engine.query.reader import QueryReader, stored_image
+from edgewise.errors import EdgewiseError, InvalidInputError, NotFoundError, OverloadedError, UnavailableError
+from edgewise.imaging.working import decode_working, encode_jpeg, shrink
+from edgewise.protocol import limits
+from edgewise.protocol.filters import All, AnyOf, parse_filter
+from edgewise.protocol.modes import mode_of
+from edgewise.retrieval.folding import fold_runs
+from edgewise.runtime import metrics
+from edgewise.runtime.workers import available_cores
+from edgewise.store.blobs.pictures import Pictures
+from edgewise.store.catalogue.database import Catalogue
+from edgewise.v1 import search_pb2 as pb
+from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_FAILED, STATE_PENDING, STATE_SEARCHABLE, Filter
+from edgewise.vision.arrays import Array
+
+_FRAMES_TO_FOLD = 200
+_MENDING_SECONDS = 60
+
+
+class SearchService:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        pictures: Pictures,
+        generations: Generations,
+        integrity: Integrity,
+        reader: QueryReader,
+        reindexer: Reindexer,
+        monitor: Monitor,
+        management: Management,
+    ) -> None:
+        self._catalogue = catalogue
+        self._pictures = pictures
+        self._generations = generations
+        self._integrity = integrity
+        self._reader = reader
+        self._reindexer = reindexer
+        self._monitor = monitor
+        self._admitted = threading.Semaphore(limits.MAX_CONCURRENT_QUERIES)
+        self._running = threading.Semaphore(available_cores() + 1)
+        self.check_files = management.check_files
+        self.move_files = management.move_files
+        self.finish_item = management.finish_item
+        self.update_images = management.update_images
+        self.delete_images = management.delete_images
+        self.end_session = management.end_session
+        self.check_session = management.check_session
+
+    def search(self, request: pb.SearchRequest) -> pb.SearchResponse:
+        query, limit = (
+            request.query,
+            limits.within("the number of results", request.limit or 10, limits.MAX_RESULTS),
+        )
+        with (
+            metrics.QUERY_SECONDS.labels(mode_of(query)).time(),
+            self._admission(),
+            self._integrity.checked(),
+        ):
+            wanted, jpeg = parse_filter(query.filter), self._reader.working(query)
+            generation = self._whole_generation()
+            gallery = StoredGallery(generation, wanted)
+            count = max(limit, _FRAMES_TO_FOLD) if request.fold else limit
+            with self._running:
+                matches = find_matches(query, Analysis(jpeg, generation.recipe), gallery, count)
+            hits = best_hits(matches, count, self._catalogue)
+            return pb.SearchResponse(hits=(fold_runs(hits, gallery) if request.fold else hits)[:limit])
+
+    def get_image(self, request: pb.GetImageRequest) -> pb.GetImageResponse:
+        for _ in self._catalogue.changes(min(limits.MAX_WAIT_SECONDS, request.wait_seconds)):
+            if (image := stored_image(self._catalogue, request.id)).state != STATE_PENDING:
+                break
+        return pb.GetImageResponse(image=image)
+
+    def get_picture(self, request: pb.GetPictureRequest) -> pb.GetPictureResponse:
+        image = stored_image(self._catalogue, request.id)
+        if request.view == "original":
+            if not image.has_original:
+                raise NotFoundError(f"the index keeps only the working image of {image.id}")
+            return pb.GetPictureResponse(data=self._pictures.original(image))
+        jpeg = self._pictures.working(image)
+        if not request.view and not request.side:
+            return pb.GetPictureResponse(data=jpeg)
+        pixels = self._view(jpeg, request.view) if request.view else decode_working(jpeg)
+        return pb.GetPictureResponse(
+            data=encode_jpeg(shrink(pixels, request.side) if request.side else pixels)
+        )
+
+    def list_images(self, request: pb.ListImagesRequest) -> pb.ListImagesResponse:
+        size = limits.within("the page size", request.page_size or 100, limits.MAX_RESULTS)
+        wanted = _listed(request.state or STATE_SEARCHABLE, request.filter)
+        if request.name:
+            wanted &= AnyOf("name", [request.name])
+        with self._catalogue.reading() as tables:
+            parts = tables.parts.page(wanted, size + 1, _sequence(request.page_token))
+        token = str(parts[size - 1].sequence) if parts[size:] else ""
+        return pb.ListImagesResponse(images=[part.image for part in parts[:size]], next_page_token=token)
+
+    def list_duplicates(self, request: pb.ListDuplicatesRequest) -> pb.ListDuplicatesResponse:
+        from edgewise.retrieval.duplicates import find_duplicates  # no search should wait for it to load
+
+        with self._admission(), self._integrity.checked():
+            gallery = StoredGallery(self._whole_generation(), parse_filter(request.filter))
+            with self._catalogue.reading() as tables:
+                keys = tables.parts.keys(_listed(STATE_SEARCHABLE, request.filter))
+            groups = [
+                list(searchable(self._catalogue, group).values()) for group in find_duplicates(keys, gallery)
+            ]
+        ordered = [
+            sorted(group, key=lambda image: (-image.width * image.height, image.name)) for group in groups
+        ]
+        copies = sorted((group for group in ordered if len(group) > 1), key=lambda group: group[0].name)
+        return pb.ListDuplicatesResponse(groups=[pb.DuplicateGroup(images=group) for group in copies])
+
+    def get_status(self, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
+        with suppress(EdgewiseError):  # whatever is in its way, the status must get through
+            self._integrity.check()
+        status = self._monitor.status()
+        if progress := self._reindexer.progress():
+            status.reindex.CopyFrom(progress)
+        return pb.GetStatusResponse(status=status)
+
+    def reindex(self, request: pb.ReindexRequest) -> pb.ReindexResponse:
+        recipe = self._reindexer.begin(request.profile, dict(request.parameters.items()))
+        return pb.ReindexResponse(recipe_id=recipe.id)
+
+    def _whole_generation(self) -> Generation:
+        """An answer from an index that has lost features would be wrong in silence."""
+        deadline = time.monotonic() + _MENDING_SECONDS
+        while (pointer := self._generations.pointer()).mending:
+            if time.monotonic() > deadline:
+                raise UnavailableError(
+                    "the index had lost vectors, which are being made again: "
+                    "`edgewise reindex` waits for that, and shows its progress"
+                )
+            time.sleep(0.1)
+        return self._generations.of(pointer.active)
+
+    def _view(self, jpeg: bytes, name: str) -> Array:
+        recipe = self._generations.active().recipe
+        if name not in views(recipe):
+            raise InvalidInputError(f"no view is called {name!r}: choose from {', '.join(views(recipe))}")
+        with self._admission(), self._running:
+            return views(recipe)[name](Analysis(jpeg, recipe))
+
+    @contextmanager
+    def _admission(self) -> Iterator[None]:
+        if not self._admitted.acquire(blocking=False):
+            raise OverloadedError(
+                f"{limits.MAX_CONCURRENT_QUERIES} queries are under way already: try again shortly"
+            )
+        try:
+            yield
+        finally:
+            self._admitted.release()
+
+
+def _listed(state: int, wanted: Filter) -> All:
+    """Whole pictures stand for their crops, but any part may be pending or have failed."""
+    if state not in (STATE_SEARCHABLE, STATE_PENDING, STATE_FAILED):
+        raise InvalidInputError("only searchable, pending and failed images can be listed")
+    listed = parse_filter(wanted) & AnyOf("state", [state])
+    return listed & AnyOf("kind", [KIND_PICTURE]) if state == STATE_SEARCHABLE else listed
+
+
+def _sequence(page_token: str) -> int | None:
+    if page_token and not (page_token.isdecimal() and len(page_token) < 19):
+        raise InvalidInputError("the page token is not one that a list gave")
+    return int(page_token) if page_token else None

@@ -1,0 +1,19 @@
+"""The checks on what a caller says about an item."""
+
+from edgewise.errors import InvalidInputError
+from edgewise.protocol import limits
+from edgewise.v1.image_pb2 import Image
+
+
+def check_details(image: Image) -> None:
+    file, time = image.file, image.capture_time
+    limits.within(
+        "the name's length", max(map(len, (image.name, file.path, file.mount))), limits.MAX_NAME_LENGTH
+    )
+    limits.within("the number of labels", len(image.labels), limits.MAX_LABELS)
+    longest = max(map(len, [image.id, image.slot, image.source, file.host, *image.labels]))
+    limits.within("the length of its id, its source or a label", longest, limits.MAX_TAG_LENGTH)
+    if not 0 <= time.nanos < 10**9 or abs(time.seconds) > limits.MAX_SECONDS:
+        raise InvalidInputError("its capture time is out of range")
+    if not 0 <= image.clip_seconds < 1e9:
+        raise InvalidInputError(f"{image.clip_seconds} is not a time in a clip")
