@@ -1,0 +1,1 @@
+"""Following what moves before a still camera, and knowing it again."""

@@ -1,0 +1,156 @@
+"""A stream's frames in, and out come its tracks, their views, and word of when the scene has changed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from edgewise.vision.arrays import Array
+from edgewise.vision.tracking.boxes import window_of
+from edgewise.vision.tracking.figures import figure_of, mask_of
+from edgewise.vision.tracking.identities import Identities, Track
+from edgewise.vision.tracking.illusions import is_real
+from edgewise.vision.tracking.signatures import signature
+from edgewise.vision.tracking.stillness import glance, same_view
+from edgewise.vision.tracking.tracker import Tracker
+from edgewise.vision.tracking.views import Album, View, quality_of
+
+#: Frames a second that are looked at while something moves, and while nothing does.
+BUSY_RATE, QUIET_RATE = 10, 5
+#: Larger frames are halved, or cut to a third and so on, to find what moves. Views keep every pixel.
+_LONGEST_SIDE = 960
+#: How long a camera must hold still to be tracked again. It doubles each time that it soon moves again.
+_SETTLING_SECONDS, _LONGEST_SETTLING = 1.0, 16.0
+#: The scene has changed when this share of its background has, by this many grey levels.
+_SCENE_SHARE, _SCENE_CHANGE = 0.02, 24
+_SCENE_SECONDS = 2.0
+_SCENE_GRID = 64, 48
+
+
+class Sighting(NamedTuple):
+    """The news of one track. Its boxes are in the tracker's pixels, `Watcher.scale` times the frame's."""
+
+    track: Track
+    view: View | None
+    ended: bool
+
+
+@dataclass
+class News:
+    sightings: list[Sighting] = field(default_factory=list)
+    #: The camera is not still, so nothing is tracked, and its frames must stand for themselves.
+    moving: bool = False
+    #: This frame shows a scene that no earlier one did.
+    new_scene: bool = False
+
+
+class Watcher:
+    """Follows one stream whose frames have one size."""
+
+    def __init__(
+        self, samples: Sequence[Array], ignore: Sequence[Sequence[float]] = (), eager: bool = False
+    ) -> None:
+        """`samples` are the first frame and any later ones, from which the background is learnt.
+
+        Nothing is seen in the `ignore` boxes: x, y, width and height in the frame's pixels.
+        """
+        self._eager = eager
+        self.scale = scale_for(samples[0].shape)
+        first, *later = [reduced(sample, self.scale) for sample in samples]
+        self._watched = np.ones(first.shape[:2], np.uint8)
+        for x, y, width, height in ignore:
+            box = np.array([x, y, x + width, y + height]) / self.scale
+            self._watched[window_of(box, first.shape)] = 0
+        self._reference = glance(first[..., 1])
+        later = [each for each in later if same_view(self._reference, glance(each[..., 1]))]
+        self._tracker: Tracker | None = Tracker([first, *later], self._watched)
+        self._identities = Identities()
+        self._albums: dict[Track, Album] = {}
+        self._still_since, self._settling = -math.inf, _SETTLING_SECONDS
+        self._scene: Array | None = None
+        self._scene_checked = self._seen = -math.inf
+
+    def due(self, time: float) -> bool:
+        """Whether a frame at `time` is worth looking at."""
+        rate = BUSY_RATE if self._tracker and self._tracker.things else QUIET_RATE
+        return self._seen < 0 or math.floor(time * rate + 1e-3) > math.floor(self._seen * rate + 1e-3)
+
+    def see(self, frame: Array, time: float) -> News:
+        """`time` is in seconds, from zero or later, and grows from frame to frame."""
+        rgb, self._seen = reduced(frame, self.scale), time
+        if self._tracker is None:
+            return self._settle(rgb, time)
+        self._tracker.update(rgb, time)
+        if self._tracker.things and not same_view(glance(self._tracker.background.grey), glance(rgb[..., 1])):
+            soon = time - self._still_since < _LONGEST_SETTLING
+            self._settling = min(2 * self._settling, _LONGEST_SETTLING) if soon else _SETTLING_SECONDS
+            self._tracker, self._reference, self._still_since = None, glance(rgb[..., 1]), time
+            return News(self.finish(), moving=True)
+        sightings = self.finish() if self._tracker.jumped else []
+        sightings += self._close(self._identities.update(self._tracker.things, rgb, time))
+        for track in self._identities.tracks:
+            if track.established:
+                sightings.append(
+                    Sighting(track, self._next_view(self._tracker, track, frame, rgb, time), False)
+                )
+        return News(sightings, new_scene=self._is_new_scene(self._tracker, time))
+
+    def finish(self) -> list[Sighting]:
+        """End every track, as when the stream does."""
+        return self._close(self._identities.end_all())
+
+    def _close(self, tracks: list[Track]) -> list[Sighting]:
+        albums = {track: self._albums.pop(track) for track in tracks if track in self._albums}
+        return [Sighting(track, album.take(self._seen, ended=True), True) for track, album in albums.items()]
+
+    def _next_view(
+        self, tracker: Tracker, track: Track, frame: Array, rgb: Array, time: float
+    ) -> View | None:
+        if track not in self._albums:
+            self._albums[track] = Album(time, self._eager)
+        album, thing = self._albums[track], track.thing
+        if thing and track.path[-1][0] == time and album.wants(quality := quality_of(thing)):
+            if not is_real(thing.blob, rgb, tracker.background):
+                return album.take(time, ended=False)
+            mask = mask_of(thing.blob, thing.box)
+            look = signature(figure_of(rgb, thing.box, mask))
+            album.offer(View(time, frame, thing.box, mask, look, quality, not thing.at_border))
+        return album.take(time, ended=False)
+
+    def _settle(self, rgb: Array, time: float) -> News:
+        if not same_view(self._reference, now := glance(rgb[..., 1])):
+            self._reference, self._still_since = now, time
+        elif time - self._still_since >= self._settling:
+            self._tracker, self._still_since = Tracker([rgb], self._watched), time
+            self._scene = self._coarse(self._tracker)
+        return News(moving=True)
+
+    def _is_new_scene(self, tracker: Tracker, time: float) -> bool:
+        if time - self._scene_checked < _SCENE_SECONDS:
+            return False
+        self._scene_checked, now = time, self._coarse(tracker)
+        if self._scene is not None:
+            # A camera's exposure swings while something large passes, and then comes back.
+            gain = self._scene.mean() / max(now.mean(), 1) if self._albums else 1
+            if (np.abs(gain * now - self._scene).max(axis=2) > _SCENE_CHANGE).mean() < _SCENE_SHARE:
+                return False
+        self._scene = now
+        return True
+
+    def _coarse(self, tracker: Tracker) -> Array:
+        picture = cv2.copyTo(tracker.background.picture(), self._watched)
+        return cv2.resize(picture, _SCENE_GRID, interpolation=cv2.INTER_AREA).astype(np.float32)
+
+
+def scale_for(shape: tuple[int, ...]) -> int:
+    return math.ceil(max(shape[:2]) / _LONGEST_SIDE)
+
+
+def reduced(frame: Array, scale: int) -> Array:
+    if scale == 1:
+        return frame
+    height, width = max(len(frame) // scale, 1), max(frame.shape[1] // scale, 1)
+    return cv2.resize(frame[: height * scale, : width * scale], (width, height), interpolation=cv2.INTER_AREA)
