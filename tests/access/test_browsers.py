@@ -1,8 +1,11 @@
 """Host and Origin checks, and the session cookie."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from edgewise.errors import ForbiddenError
+import edgewise
+from edgewise.errors import ForbiddenError, UnavailableError
 from edgewise_services.runtime.metrics_endpoint import metrics_endpoint
 from edgewise_services.runtime.sites import check_site
 from edgewise_services.web import serve_console, sessions
@@ -63,9 +66,21 @@ def test_both_http_endpoints_make_these_checks(serve):
 
 
 @pytest.fixture(scope="module")
-def url():
-    with serve_console(None, on_free_ports(**KEYS)) as address:
+def api(tmp_path_factory):
+    with edgewise.Index(tmp_path_factory.mktemp("sessions"), "classic", workers=1) as index:
+        yield index.api
+
+
+@pytest.fixture(scope="module")
+def url(api):
+    with serve_console(api, on_free_ports(**KEYS)) as address:
         yield address
+
+
+def status(address, token, path="/v1/session", method="GET"):
+    with http_client(address) as http:
+        cookie = f"edgewise-{http.base_url.port}={token}"
+        return http.request(method, path, headers={"cookie": cookie}).status_code
 
 
 def sign_in(http, key):
@@ -84,12 +99,7 @@ def test_a_session_has_its_keys_role_but_not_the_key(url, key, role):
         assert http.get("/v1/session").status_code == 401
 
 
-def test_a_session_ends_when_it_expires_is_altered_or_its_key_is_withdrawn(url, monkeypatch):
-    def status(address, token):
-        with http_client(address) as http:
-            cookie = f"edgewise-{http.base_url.port}={token}"
-            return http.get("/v1/session", headers={"cookie": cookie}).status_code
-
+def test_a_session_ends_when_it_expires_is_altered_or_its_key_is_withdrawn(api, url, monkeypatch):
     with http_client(url) as http:
         [token] = sign_in(http, READ_KEY).cookies.values()
         monkeypatch.setattr(sessions, "SESSION_SECONDS", -1)
@@ -102,5 +112,30 @@ def test_a_session_ends_when_it_expires_is_altered_or_its_key_is_withdrawn(url, 
         401,
     ]
     for keys, expected in [(KEYS, 200), ({"write_keys": WRITE_KEY}, 401)]:
-        with serve_console(None, on_free_ports(**keys)) as replica:
+        with serve_console(api, on_free_ports(**keys)) as replica:
             assert status(replica, token) == expected
+
+
+def test_signing_out_ends_that_session_alone_on_every_gateway_and_after_a_restart(tmp_path):
+    with (
+        edgewise.Index(tmp_path, "classic", workers=1) as index,
+        serve_console(index.api, on_free_ports(**KEYS)) as one,
+        serve_console(index.api, on_free_ports(**KEYS)) as other,
+        http_client(one) as http,
+    ):
+        [ended], [kept] = (sign_in(http, READ_KEY).cookies.values() for _ in range(2))
+        assert status(other, ended) == 200
+        assert status(one, ended, method="DELETE") == 204
+        assert {status(other, ended, path) for path in ("/", "/v1/images", "/v1/pictures/a")} == {401}
+    with edgewise.Index(tmp_path) as index, serve_console(index.api, on_free_ports(**KEYS)) as again:
+        assert [status(again, ended), status(again, kept)] == [401, 200]
+
+
+def test_a_cookie_that_cannot_be_checked_opens_the_page_but_no_data(api):
+    def check_session(_):
+        raise UnavailableError("the search service is away")
+
+    cut_off = api._replace(search=SimpleNamespace(check_session=check_session))
+    with serve_console(cut_off, on_free_ports(**KEYS)) as url, http_client(url) as http:
+        [token] = sign_in(http, READ_KEY).cookies.values()
+        assert [status(url, token, path) for path in ("/", "/v1/alerts")] == [200, 503]

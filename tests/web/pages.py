@@ -18,6 +18,7 @@ CIRCLE = [
 ]
 LINE = [(0.3, 0.3), (0.5, 0.5), (0.7, 0.6)]
 HOSTILE = '<img src=x onerror="document.title=1">&amp;"\''
+SVG = '<svg xmlns="http://www.w3.org/2000/svg"><path d="M1 1H80V80z" fill="none" stroke="black"/></svg>'
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
 

@@ -1,24 +1,32 @@
 """A search in the console keeps what the user gave it, and shows what it really did."""
 
+import os
 import re
 from functools import partial
 
+import pytest
+from PIL import Image
+from PIL.ExifTags import Base
 from playwright.sync_api import expect
 
 from edgewise.client.uploads import Upload
+from edgewise.imaging.decode import decode
 from edgewise.samples import PHOTOS, QUERIES
 from edgewise_services.web import serve_console
-from tests.pictures import mosaic_jpeg
+from tests.footage import traffic, write_video
+from tests.pictures import encoded, mosaic, mosaic_jpeg
 from tests.web.browser import drag
 from tests.web.clients import on_free_ports
 from tests.web.pages import (
     CIRCLE,
+    SVG,
     answer_prompts,
     button,
     hand_over,
     heading,
     hurry,
     id_of,
+    open_view,
     sent_strokes,
     shown_ids,
 )
@@ -103,6 +111,48 @@ def test_a_deleted_hit_leaves_every_view_and_the_query_stays(open_page, samples)
     expect(heading(page, "Similar photos")).to_be_visible()
     assert shown_ids(page) == [id for id in before if id != match.id]
     assert "keeps a copy" in prompts[0]
+    open_view(page, "Alerts")
+    expect(page.locator("#matches")).to_contain_text("No matches yet")
+
+
+def test_a_clip_is_listed_by_its_arrival_and_deleted_whole(open_page, samples, tmp_path):
+    clip = write_video(tmp_path / "street.mp4", traffic())
+    os.utime(clip, (10**9, 10**9))
+    samples.add(clip, source="s" * 200)
+    page = open_page()
+    first = page.locator("#results .tile").first
+    expect(first.locator(".facts span").last).to_have_text(re.compile(r"added \d\d:\d\d:\d\d$"))
+    expect(first.get_by_text("at 0:0")).to_be_in_viewport(ratio=1)
+    first.locator(".frame").click()
+    prompts = answer_prompts(page)
+    button(page, "Delete").click()
+    assert shown_ids(page) == [image.id for image in samples.images()][: len(shown_ids(page))]
+    assert "all its frames" in prompts[0] and "street.mp4" not in page.locator("#results").inner_text()
+
+
+@pytest.mark.parametrize("kind", ["WEBP", "HEIF", "TIFF"])
+def test_a_box_on_a_query_lies_in_its_upright_pixels(open_page, kind):
+    exif = Image.Exif()
+    exif[Base.Orientation] = 6
+    file = encoded(mosaic(1, 800, 400), kind, exif=exif.tobytes())
+    upright = decode(file)
+    page = open_page()
+    hand_over(page, "drop", "photo", file)
+    frame = page.locator("#subject .frame")
+    expect(frame.locator("> svg")).to_have_attribute("viewBox", f"0 0 {upright.width} {upright.height}")
+    size = "picture => picture.decode().then(() => [picture.naturalHeight, picture.naturalWidth])"
+    assert frame.locator("img").evaluate(size) == list(upright.pixels.shape[:2]) == [640, 320]
+    drag(frame, [(0.5, 0.5), (1.05, 1.05)])
+    assert "box=200,400,200,400" in re.sub(r"\d{3}", lambda number: str(round(int(number[0]), -1)), page.url)
+
+
+def test_an_svg_is_shown_as_ink_on_white(open_page, tmp_path):
+    (tmp_path / "cup.svg").write_text(SVG)
+    page = open_page("/#/search?by=photo", color_scheme="dark")
+    page.locator("#photo-file").set_input_files(tmp_path / "cup.svg")
+    expect(heading(page, "Shaped like this")).to_be_visible()
+    shown = decode(page.locator("#subject img").screenshot()).pixels
+    assert (shown > 240).mean() > 0.3
 
 
 def test_times_in_a_clip_read_as_a_player_shows_them(open_page):

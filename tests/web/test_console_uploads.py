@@ -143,3 +143,5 @@ def test_every_failure_can_be_reached_with_its_folder(open_page, samples):
     button(page, "Older").click()
     hurry(page, page.get_by_text("11–15 of 15"))
     assert sorted(first + listed.all_inner_texts()) == sorted(names)
+    samples.add(Upload(mosaic_jpeg(1), name=names[0]))  # mended
+    hurry(page, page.get_by_text("11–14 of 14"))

@@ -14,7 +14,7 @@ from edgewise_services.web import serve_console
 from tests.pictures import mosaic_jpeg
 from tests.programs import require_program
 from tests.web.clients import KEYS, WRITE_KEY, http_client, on_free_ports
-from tests.web.pages import sign_in
+from tests.web.pages import SVG, sign_in
 
 MANUAL = Path(__file__).parents[2] / "docs" / "console.md"
 
@@ -44,8 +44,6 @@ def test_the_manuals_examples_run(samples, url, tmp_path):
     [commands] = re.findall(r"^```sh\n(.*?)^```", MANUAL.read_text(), re.DOTALL | re.MULTILINE)
     for name in re.findall(r"@(\w+\.jpg)", commands):
         shutil.copy(QUERIES / "cat.jpg", tmp_path / name)
-    (tmp_path / "drawing.svg").write_text(
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><path d="M1 1H8V8z"/></svg>'
-    )
+    (tmp_path / "drawing.svg").write_text(SVG)
     commands = commands.replace("http://127.0.0.1:8080", url).replace("wait=30", "wait=0")
     run(commands, tmp_path, ID=next(samples.images()).id)

@@ -32,6 +32,13 @@ class ImageDetails(ImageInfo):
 
 
 @dataclass(frozen=True)
+class Preview:
+    jpeg: str
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
 class Page:
     images: list[ImageInfo]
     next_page_token: str | None

@@ -41,7 +41,7 @@ def create_app(api: Api, settings: Settings, stopping: threading.Event) -> FastA
         lifespan=_with_a_thread_for_each_call,
     )
     app.state.context = context = Context(api, checked_access(settings), stopping)
-    app.add_middleware(Guard, settings=settings, access=context.access)
+    app.add_middleware(Guard, settings=settings, access=context.access, api=api)
     for router in (images.router, folders.router, alerts.router, index.router):
         app.include_router(router, prefix="/v1", dependencies=[Depends(check_role)])
     app.include_router(sessions.router, prefix="/v1", dependencies=[Depends(BEARER)])

@@ -5,21 +5,23 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from edgewise.errors import AccessError, EdgewiseError
-from edgewise.protocol.access import Access
+from edgewise.errors import AccessError, EdgewiseError, UnavailableError
+from edgewise.protocol.access import Access, bearer
+from edgewise.protocol.api import Api
 from edgewise.protocol.limits import MAX_CALLS
 from edgewise_services.runtime.settings import Settings
 from edgewise_services.runtime.sites import check_site
 from edgewise_services.web.context import Served
 from edgewise_services.web.lanes import Lane
 from edgewise_services.web.refusals import refusal
-from edgewise_services.web.sessions import key_of
+from edgewise_services.web.sessions import Cookie, cookie_of
 
 log = logging.getLogger(__name__)
 
@@ -43,10 +45,11 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings, access: Access) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, access: Access, api: Api) -> None:
         self._app = app
         self._settings = settings
         self._access = access
+        self._api = api
         self._calls = Lane("calls", MAX_CALLS)
         self._sign_in_page = (STATIC / "sign-in.html").read_bytes()
 
@@ -60,8 +63,7 @@ class Guard:
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
                 # What the index holds must not outlive a delete or a sign-out in a browser's cache.
-                is_data = scope["path"].startswith("/v1/")
-                headers["cache-control"] = "no-store" if is_data else "private, no-cache"
+                headers["cache-control"] = "no-store" if _is_data(scope) else "private, no-cache"
             await send(message)
 
         request = Request(scope)
@@ -69,8 +71,10 @@ class Guard:
             check_site(request.method, request.headers.get, self._settings)
             if scope["path"] in OPEN_PATHS:
                 return await self._app(scope, receive, send_with_headers)
-            self._authenticate(request)
+            cookie = self._authenticate(request)
             with self._calls.place():
+                if cookie:
+                    await self._check_signed_in(cookie, scope)
                 return await self._app(scope, receive, send_with_headers)
         except ClientDisconnect:
             return None
@@ -83,11 +87,29 @@ class Guard:
             response = refusal(EdgewiseError("the server failed: its log says why"))
         return await response(scope, receive, send_with_headers)
 
-    def _authenticate(self, request: Request) -> None:
-        request.state.key = key = key_of(request, self._access)
+    def _authenticate(self, request: Request) -> Cookie | None:
+        """The cookie, where that is what the caller came with."""
+        key = bearer(request.headers.get("authorization", ""))
+        cookie = None if key else cookie_of(request, self._access)
+        request.state.key = key = cookie.key if cookie else key
         if not key and not self._access.is_open:
             raise AccessError("this server needs an API key: send `Authorization: Bearer KEY`, or sign in")
         self._access.check(key, "GetStatus")
+        return cookie
+
+    async def _check_signed_in(self, cookie: Cookie, scope: Scope) -> None:
+        try:
+            is_signed_out = await run_in_threadpool(cookie.is_signed_out, self._api)
+        except UnavailableError:
+            if _is_data(scope):
+                raise
+            return  # the console's own files still load, so that it can tell of the outage
+        if is_signed_out:
+            raise AccessError("this session was signed out: sign in again")
+
+
+def _is_data(scope: Scope) -> bool:
+    return bool(scope["path"].startswith("/v1/"))
 
 
 async def check_role(

@@ -1,6 +1,7 @@
 """Routes that search, add, read and delete images."""
 
 import re
+from base64 import b64encode
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import closing
@@ -20,7 +21,7 @@ from edgewise.protocol.limits import MAX_RESULTS
 from edgewise.v1 import search_pb2 as pb
 from edgewise.v1.image_pb2 import State
 from edgewise.v1.ingest_pb2 import UploadRequest
-from edgewise_services.web.answers import Deleted, Duplicates, Hits, ImageDetails, Page, answer
+from edgewise_services.web.answers import Deleted, Duplicates, Hits, ImageDetails, Page, Preview, answer
 from edgewise_services.web.context import Served
 from edgewise_services.web.forms import Body
 from edgewise_services.web.parameters import (
@@ -71,6 +72,24 @@ async def search(asked: Annotated[Searching, Query()], request: Request, served:
 
     async with served.lanes.queries.body(request, asked) as body:
         return await run_in_threadpool(find, body)
+
+
+@router.post(
+    "/preview",
+    name="GetPreview",
+    summary="See a file as a search would",
+    response_model=Preview,
+    openapi_extra=raw_body("A picture file, or an SVG.", required=True),
+)
+async def get_preview(request: Request, served: Served) -> Response:
+    """An upright JPEG in Base64, and the size that a search's `box` refers to. Nothing is stored."""
+
+    def read(body: Body) -> Response:
+        preview = served.api.search.get_preview(pb.GetPreviewRequest(data=b"".join(body)))
+        return answer(Preview(b64encode(preview.jpeg).decode(), preview.width, preview.height))
+
+    async with served.lanes.queries.body(request, Parameters()) as body:
+        return await run_in_threadpool(read, body)
 
 
 @router.post(

@@ -30,3 +30,14 @@ def query_pixels(
     from edgewise.imaging.drawings import read_drawing  # only sketches pay for loading it
 
     return shrink(read_drawing(read_file(picture) if isinstance(picture, Path) else picture), WORKING_SIDE)
+
+
+def preview_pixels(data: bytes) -> tuple[Array, int, int]:
+    """RGB to show for a query's file, and the width and height that a box on it refers to."""
+    from edgewise.imaging.svg import is_svg
+
+    if is_svg(data):
+        ink = query_pixels(data, as_sketch=True)
+        return ink, ink.shape[1], ink.shape[0]
+    decoded = decode(data)
+    return decoded.pixels, decoded.width, decoded.height

@@ -11,6 +11,7 @@ READING = frozenset(
         "Search",
         "GetImage",
         "GetPicture",
+        "GetPreview",
         "ListImages",
         "ListDuplicates",
         "CheckFiles",

@@ -25,6 +25,7 @@ class RemoteSearch:
         self.search = connection.unary(stub.Search, timeout)
         self.get_image = connection.unary(stub.GetImage, timeout)
         self.get_picture = connection.unary(stub.GetPicture, timeout)
+        self.get_preview = connection.unary(stub.GetPreview, timeout)
         self.list_images = connection.unary(stub.ListImages, timeout)
         self.list_duplicates = connection.unary(stub.ListDuplicates, timeout)
         self.check_files = connection.unary(stub.CheckFiles, timeout)

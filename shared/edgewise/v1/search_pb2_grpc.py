@@ -50,6 +50,11 @@ class SearchServiceStub:
                 request_serializer=edgewise_dot_v1_dot_search__pb2.GetPictureRequest.SerializeToString,
                 response_deserializer=edgewise_dot_v1_dot_search__pb2.GetPictureResponse.FromString,
                 _registered_method=True)
+        self.GetPreview = channel.unary_unary(
+                '/edgewise.v1.SearchService/GetPreview',
+                request_serializer=edgewise_dot_v1_dot_search__pb2.GetPreviewRequest.SerializeToString,
+                response_deserializer=edgewise_dot_v1_dot_search__pb2.GetPreviewResponse.FromString,
+                _registered_method=True)
         self.ListImages = channel.unary_unary(
                 '/edgewise.v1.SearchService/ListImages',
                 request_serializer=edgewise_dot_v1_dot_search__pb2.ListImagesRequest.SerializeToString,
@@ -126,6 +131,13 @@ class SearchServiceServicer:
 
     def GetPicture(self, request, context):
         """One image's pixels.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPreview(self, request, context):
+        """A file as a search would see it, for a caller that cannot decode it. Nothing is stored.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -224,6 +236,11 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     servicer.GetPicture,
                     request_deserializer=edgewise_dot_v1_dot_search__pb2.GetPictureRequest.FromString,
                     response_serializer=edgewise_dot_v1_dot_search__pb2.GetPictureResponse.SerializeToString,
+            ),
+            'GetPreview': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPreview,
+                    request_deserializer=edgewise_dot_v1_dot_search__pb2.GetPreviewRequest.FromString,
+                    response_serializer=edgewise_dot_v1_dot_search__pb2.GetPreviewResponse.SerializeToString,
             ),
             'ListImages': grpc.unary_unary_rpc_method_handler(
                     servicer.ListImages,
@@ -363,6 +380,33 @@ class SearchService:
             '/edgewise.v1.SearchService/GetPicture',
             edgewise_dot_v1_dot_search__pb2.GetPictureRequest.SerializeToString,
             edgewise_dot_v1_dot_search__pb2.GetPictureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPreview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/edgewise.v1.SearchService/GetPreview',
+            edgewise_dot_v1_dot_search__pb2.GetPreviewRequest.SerializeToString,
+            edgewise_dot_v1_dot_search__pb2.GetPreviewResponse.FromString,
             options,
             channel_credentials,
             insecure,

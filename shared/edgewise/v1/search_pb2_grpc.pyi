@@ -38,6 +38,8 @@ class SearchServiceStub:
     """One image's details and outcome."""
     GetPicture: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetPictureRequest, _search_pb2.GetPictureResponse]
     """One image's pixels."""
+    GetPreview: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetPreviewRequest, _search_pb2.GetPreviewResponse]
+    """A file as a search would see it, for a caller that cannot decode it. Nothing is stored."""
     ListImages: _grpc.UnaryUnaryMultiCallable[_search_pb2.ListImagesRequest, _search_pb2.ListImagesResponse]
     """Newest first."""
     ListDuplicates: _grpc.UnaryUnaryMultiCallable[_search_pb2.ListDuplicatesRequest, _search_pb2.ListDuplicatesResponse]
@@ -71,6 +73,8 @@ class SearchServiceAsyncStub(SearchServiceStub):
     """One image's details and outcome."""
     GetPicture: _aio.UnaryUnaryMultiCallable[_search_pb2.GetPictureRequest, _search_pb2.GetPictureResponse]  # type: ignore[assignment]
     """One image's pixels."""
+    GetPreview: _aio.UnaryUnaryMultiCallable[_search_pb2.GetPreviewRequest, _search_pb2.GetPreviewResponse]  # type: ignore[assignment]
+    """A file as a search would see it, for a caller that cannot decode it. Nothing is stored."""
     ListImages: _aio.UnaryUnaryMultiCallable[_search_pb2.ListImagesRequest, _search_pb2.ListImagesResponse]  # type: ignore[assignment]
     """Newest first."""
     ListDuplicates: _aio.UnaryUnaryMultiCallable[_search_pb2.ListDuplicatesRequest, _search_pb2.ListDuplicatesResponse]  # type: ignore[assignment]
@@ -119,6 +123,14 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_search_pb2.GetPictureResponse, _abc.Awaitable[_search_pb2.GetPictureResponse]]:
         """One image's pixels."""
+
+    @_abc_1.abstractmethod
+    def GetPreview(
+        self,
+        request: _search_pb2.GetPreviewRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.GetPreviewResponse, _abc.Awaitable[_search_pb2.GetPreviewResponse]]:
+        """A file as a search would see it, for a caller that cannot decode it. Nothing is stored."""
 
     @_abc_1.abstractmethod
     def ListImages(

@@ -7,12 +7,9 @@ import { counted, shortName } from "./format.js";
 
 const IDS_IN_A_CALL = 100; // they travel in the address
 
-/** A frame stands for its whole video, and a page for its whole file. */
-export const itemOf = (image) => image.item_id ?? image.id;
-
-/** Whether the user went ahead. */
+/** A frame stands for its whole video, and a page for its whole file. It tells whether the user went ahead. */
 export async function offerToDelete(images) {
-  const items = new Map(images.map((image) => [itemOf(image), image]));
+  const items = new Map(images.map((image) => [image.item_id, image]));
   const what = items.size === 1 ? shortName(images[0]) : counted(items.size, "item");
   const { alerts } = await get("alerts");
   const question = [

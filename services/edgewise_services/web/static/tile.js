@@ -48,7 +48,7 @@ export function tile(hit, { title = shortName(hit), event } = {}) {
 }
 
 /** For lists in order of arrival. */
-export const arrivalTile = (image) => tile(image, { event: `taken ${shortTime(image.captured)}` });
+export const arrivalTile = (image) => tile(image, { event: `added ${shortTime(image.added)}` });
 
 function score({ score, parts, verified }) {
   const lines = Object.entries(parts).map(([name, part]) => `${name} ${part.toFixed(2)}`);

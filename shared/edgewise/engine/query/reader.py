@@ -8,7 +8,7 @@ import numpy as np
 from edgewise.engine.ingest.decoding import decoded_by
 from edgewise.errors import InvalidInputError, NotFoundError
 from edgewise.imaging.decode import checked_box
-from edgewise.imaging.queries import query_pixels
+from edgewise.imaging.queries import preview_pixels, query_pixels
 from edgewise.imaging.working import decode_working, encode_working
 from edgewise.protocol import limits
 from edgewise.protocol.modes import mode_of
@@ -17,6 +17,7 @@ from edgewise.store.blobs.pictures import Pictures
 from edgewise.store.catalogue.database import Catalogue
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.query_pb2 import Query
+from edgewise.vision.arrays import Array
 
 
 def stored_image(catalogue: Catalogue, image_id: str) -> Image:
@@ -56,6 +57,9 @@ class QueryReader:
             case _:
                 raise InvalidInputError("the query has no picture: give data, an image's id or a drawing")
         return encode_working(pixels)
+
+    def preview(self, data: bytes) -> tuple[Array, int, int]:
+        return decoded_by(self._decoders, preview_pixels, data)
 
     def _from_stored(self, image_id: str, as_sketch: bool, box: tuple[float, ...] | None) -> bytes:
         image = stored_image(self._catalogue, image_id)

@@ -102,6 +102,11 @@ class SearchService:
             data=encode_jpeg(shrink(pixels, request.side) if request.side else pixels)
         )
 
+    def get_preview(self, request: pb.GetPreviewRequest) -> pb.GetPreviewResponse:
+        with self._admission():
+            pixels, width, height = self._reader.preview(request.data)
+        return pb.GetPreviewResponse(jpeg=encode_jpeg(pixels), width=width, height=height)
+
     def list_images(self, request: pb.ListImagesRequest) -> pb.ListImagesResponse:
         size = limits.within("the page size", request.page_size or 100, limits.MAX_RESULTS)
         wanted = _listed(request.state or STATE_SEARCHABLE, request.filter)

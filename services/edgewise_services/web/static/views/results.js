@@ -1,7 +1,6 @@
 // The pages of one search, or of the pictures added last, for as far as they have been fetched.
 
 import { call, get } from "../api.js";
-import { itemOf } from "../deleting.js";
 import { arrivalTile, tile } from "../tile.js";
 
 const PAGE = 24;
@@ -36,7 +35,7 @@ export class Results {
   }
 
   drop(items) {
-    for (const image of this.tiles.keys()) if (items.has(itemOf(image))) this.tiles.delete(image);
+    for (const image of this.tiles.keys()) if (items.has(image.item_id)) this.tiles.delete(image);
   }
 
   async #hits(signal) {

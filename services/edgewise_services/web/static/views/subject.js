@@ -1,6 +1,6 @@
 // Searching by a picture: a stored one, or a photo from this device.
 
-import { getImage, pictureUrl, session } from "../api.js";
+import { call, getImage, pictureUrl, session } from "../api.js";
 import { $, h, icon, pressOnly, toast } from "../dom.js";
 import { on } from "../events.js";
 import { bytes } from "../format.js";
@@ -63,10 +63,11 @@ async function load(query) {
   $("#subject").ariaBusy = false;
 }
 
+/** The server's reading of it, since browsers cannot show every format, and turn some the wrong way up. */
 async function preview(file) {
-  const picture = h("img", { src: URL.createObjectURL(file), alt: "" });
-  await picture.decode().catch(() => Promise.reject(new Error("It cannot be shown here.")));
-  return [picture, { width: picture.naturalWidth, height: picture.naturalHeight }];
+  const { jpeg, ...size } = await call("POST", "preview", {}, { body: file });
+  const src = URL.createObjectURL(new Blob([Uint8Array.from(atob(jpeg), (byte) => byte.charCodeAt(0))]));
+  return [h("img", { src, alt: "", onload: () => URL.revokeObjectURL(src) }), size];
 }
 
 const isSvg = (subject) => subject.type === "image/svg+xml";
