@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
+QUICK := tests/runtime tests/imaging/test_decode.py tests/sources/test_connection.py tests/store/test_vectors.py \
+	tests/sources/test_recordings.py tests/vision/test_grouping.py
 
-.PHONY: demo test test-slow lint format protos cluster bench constraints
+.PHONY: demo test test-quick test-slow platforms lint format protos cluster bench constraints
 
 demo: $(INSTALLED)  ## index sample photos, search them, and open the console
 	$(BIN)/edgewise demo $(DEMO)
@@ -11,6 +13,12 @@ demo: $(INSTALLED)  ## index sample photos, search them, and open the console
 test: $(INSTALLED)
 	$(BIN)/python -m tests.warm_up
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(TESTS)
+
+test-quick: $(INSTALLED)  ## what leans most on Python's version and on compiled dependencies, in under a minute
+	$(BIN)/pytest $(QUICK) $(TESTS)
+
+platforms: $(INSTALLED)  ## the dependencies have wheels on each platform that the README names
+	$(BIN)/python scripts/check_platforms.py
 
 test-slow: $(INSTALLED)  ## long fault runs, fresh installs, and checks against reference implementations
 	$(BIN)/pytest -m slow $(TESTS)
@@ -36,8 +44,8 @@ bench: $(INSTALLED)  ## BENCH="speed quality live scale" chooses; the peers are 
 	$(BIN)/pip install --quiet --no-deps pyEdgeEval==0.2.8  # it would bring a second OpenCV
 	$(BIN)/python -m benchmarks $(BENCH)
 
-constraints:  ## pin the newest versions that fit; needs uv
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \
+constraints: $(INSTALLED)  ## pin the newest versions that fit
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \
 		--quiet --output-file constraints.txt
 
 $(INSTALLED): pyproject.toml constraints.txt

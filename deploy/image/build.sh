@@ -1,11 +1,11 @@
 #!/bin/sh
-# build.sh SOURCE PREFIX: all that the image holds. It needs no container engine, so the tests run it too.
+# build.sh SOURCE WHEELS PREFIX: all that the image holds. It needs no container engine, so the tests run it too.
 set -eu
 umask 022
-source=$1 prefix=$2
+source=$1 wheels=$2 prefix=$3
 
 python3 -m venv --without-pip "$prefix/venv"
-pip --python "$prefix/venv/bin/python" install --quiet --constraint "$source/constraints.txt" "$source"
+pip --python "$prefix/venv/bin/python" install --quiet --no-index --find-links "$wheels" edgewise
 find "$prefix/venv/lib" -type d -name tests -prune -exec rm -r {} +
 
 install -D --mode 755 "$source/deploy/image/edgewise.sh" "$prefix/bin/edgewise"

@@ -1,4 +1,4 @@
-"""The image without a container engine: the Dockerfile's build step and settings, in a folder."""
+"""The image without a container engine: the Dockerfile's build steps and settings, in a folder."""
 
 import json
 import os
@@ -18,7 +18,9 @@ _DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
 USER = int(re.search(r"^USER (\d+)", _DOCKERFILE, re.M)[1])
 ENTRYPOINT = json.loads(re.search(r"^ENTRYPOINT (.+)", _DOCKERFILE, re.M)[1])
 ENVIRONMENT = dict(re.findall(r"^ENV (\w+)=(.+)", _DOCKERFILE, re.M))
-_SCRIPT, _SOURCE, PREFIX = re.search(r"sh (/\S+) (/\S+) (/\S+)", _DOCKERFILE).groups()
+#: Each is a script and its arguments, which are all paths.
+_STEPS = [line.split() for line in re.findall(r"^ +sh (/.+)", _DOCKERFILE, re.M)]
+_SOURCE, PREFIX = _STEPS[-1][1], _STEPS[-1][-1]
 
 
 def as_user(user):
@@ -50,15 +52,22 @@ def build(root, reuse_dependencies):
         if not name.startswith(("PYTHON", "NUMBA", "EDGEWISE"))
     }
     environment["PATH"] = os.pathsep.join([str(tools), sysconfig.get_path("scripts"), os.environ["PATH"]])
-    script = Process(["sh", root / _SCRIPT[1:], source, prefix], log := root / "build.log", environment)
+    wheels, install = ([root / path[1:] for path in step] for step in _STEPS)
+    _run(wheels, root / "build.log", environment | {"PIP_NO_DEPS": str(reuse_dependencies)})
+    _run(install, root / "build.log", environment | {"CC": "false", "CXX": "false"})
+    for folder in wheels[1:]:
+        shutil.rmtree(folder)
+    set_writable(root, False)
+
+
+def _run(step, log, environment):
+    script = Process(["sh", *step], log, environment)
     script.start()
     try:
         wait_until(lambda: not script.is_running, 1_500)
     finally:
         status = script.kill()
     assert status == 0, log.read_text()
-    shutil.rmtree(source)
-    set_writable(root, False)
 
 
 def set_writable(folder, writable):

@@ -177,3 +177,12 @@ def test_hdr_video_looks_like_its_ordinary_version(tmp_path, curve, transfer):
     shown = next(frame.rgb() for frame in timed_frames(tmp_path / "a.mov"))
     assert np.abs(shown.astype(int) - rgb).mean() < 4
     assert np.abs(shown[90, 70].astype(int) - rgb[90, 70]).max() < 12
+
+
+def test_a_title_in_another_encoding_does_not_spoil_a_video(tmp_path):
+    def prepare(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "cafe au lait"
+
+    path = write_video(tmp_path / "a.mkv", flat(9, 1), prepare=prepare)
+    path.write_bytes(path.read_bytes().replace(b"cafe", "café".encode("latin-1")))
+    assert len(list(timed_frames(path))) == 1

@@ -14,7 +14,14 @@ from edgewise.errors import InvalidInputError
 from edgewise.imaging.opening import open_file
 from edgewise.sources.clocks import Calendar, Timeline
 from edgewise.sources.endings import Ending, ending_of
-from edgewise.sources.frames import DECODER_OPTIONS, MAX_FRAME_PIXELS, decoded, upright_rgb, video_stream
+from edgewise.sources.frames import (
+    ANY_TAGS,
+    DECODER_OPTIONS,
+    MAX_FRAME_PIXELS,
+    decoded,
+    upright_rgb,
+    video_stream,
+)
 from edgewise.vision.arrays import Array
 
 # Only containers that hold their own video, and no protocol at all: playlists and scripts can open nothing.
@@ -85,7 +92,7 @@ def _joined_recordings(file: BinaryIO, timeline: Timeline) -> Iterator[TimedFram
 
 def _open(file: BinaryIO, demuxer: str | None = None, **options: str) -> InputContainer:
     file.seek(0)
-    return av.open(file, "r", demuxer, _OPTIONS | options, metadata_errors="replace")
+    return av.open(file, "r", demuxer, _OPTIONS | options, **ANY_TAGS)
 
 
 def _transport_recording(container: InputContainer, timeline: Timeline) -> Generator[TimedFrame, None, int]:
@@ -108,7 +115,9 @@ def _transport_recording(container: InputContainer, timeline: Timeline) -> Gener
                 end = packet.pos + _TRANSPORT_PACKET_BYTES
             yield packet
 
-    if streams := [each for each in container.streams.video if each.codec_context and each.width]:
+    if streams := [
+        each for each in container.streams.video if each.codec_context and each.codec_context.width
+    ]:
         stream = video_stream(container, streams[0])
         yield from _timed(packets(stream), stream, container, timeline)
     elif not timeline.has_started:
