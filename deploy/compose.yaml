@@ -52,10 +52,12 @@ services:
   search:
     <<: *stores-pictures
     command: [service, search]
-    depends_on: [kafka, qdrant]
+    depends_on: [kafka, postgres, qdrant]
     environment:
       <<: *settings
       EDGEWISE_PROFILE: ${PROFILE:-}
+      EDGEWISE_POSTGRES__URL: postgresql://edgewise@postgres:5432/edgewise
+      EDGEWISE_POSTGRES__PASSWORD: ${POSTGRES_PASSWORD:?run deploy/new-keys.sh}
       EDGEWISE_QDRANT__URL: http://qdrant:6334
       EDGEWISE_QDRANT__KEY: ${QDRANT_KEY:?run deploy/new-keys.sh}
 
@@ -75,6 +77,16 @@ services:
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
     volumes: ["kafka:/var/lib/kafka/data"]
+
+  postgres:
+    <<: *container
+    image: postgres:17-bookworm # another major version cannot read this one's volume
+    user: postgres # as root, it would need capabilities to become this user
+    shm_size: 256m
+    environment:
+      POSTGRES_USER: edgewise
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/new-keys.sh}
+    volumes: ["postgres:/var/lib/postgresql/data"]
 
   qdrant:
     <<: *container
@@ -110,4 +122,4 @@ services:
 secrets:
   metrics-key: {environment: METRICS_KEY}
 
-volumes: {pictures: {}, kafka: {}, qdrant: {}, prometheus: {}, grafana: {}}
+volumes: {pictures: {}, kafka: {}, postgres: {}, qdrant: {}, prometheus: {}, grafana: {}}

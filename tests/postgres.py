@@ -33,9 +33,9 @@ class Postgres(Process):
         options = ["-D", str(data), "-h", "127.0.0.1", "-p", str(self._port), "-k", ""]
         super().__init__([*as_user, str(programs / "postgres"), *options], self._folder / "postgres.log")
 
-    def new_database(self):
+    def new_database(self, name=None):
         """Its URL, without the password."""
-        name = f"test{secrets.token_hex(4)}"
+        name = name or f"test{secrets.token_hex(4)}"
         with self._connect() as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return f"postgresql://{USER}@127.0.0.1:{self._port}/{name}"

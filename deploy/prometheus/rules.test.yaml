@@ -157,3 +157,33 @@ tests:
       - {series: edgewise_disk_free_bytes, values: 250000000x60}
     alert_rule_test:
       - {alertname: EdgewiseDiskFilling, eval_time: 1h, exp_alerts: *filling}
+
+  - name: one volume is nearly full, one fills fast, and one has room
+    interval: 1m
+    input_series:
+      - {series: 'kubelet_volume_stats_available_bytes{namespace="edgewise", persistentvolumeclaim="data-qdrant-0"}', values: 150x60}
+      - {series: 'kubelet_volume_stats_capacity_bytes{namespace="edgewise", persistentvolumeclaim="data-qdrant-0"}', values: 1000x60}
+      - {series: 'kubelet_volume_stats_available_bytes{namespace="edgewise", persistentvolumeclaim="data-postgres-0"}', values: 900-1x60}
+      - {series: 'kubelet_volume_stats_capacity_bytes{namespace="edgewise", persistentvolumeclaim="data-postgres-0"}', values: 1000x60}
+      - {series: 'kubelet_volume_stats_available_bytes{namespace="edgewise", persistentvolumeclaim="data-kafka-0"}', values: 500x60}
+      - {series: 'kubelet_volume_stats_capacity_bytes{namespace="edgewise", persistentvolumeclaim="data-kafka-0"}', values: 1000x60}
+    alert_rule_test:
+      - alertname: EdgewiseVolumeFilling
+        eval_time: 1h
+        exp_alerts:
+          - exp_labels: {severity: warning, persistentvolumeclaim: data-qdrant-0}
+            exp_annotations: {summary: "data-qdrant-0 is over 80% full, or will be full within a day."}
+          - exp_labels: {severity: warning, persistentvolumeclaim: data-postgres-0}
+            exp_annotations: {summary: "data-postgres-0 is over 80% full, or will be full within a day."}
+
+  - name: one replica has lost the catalogue, and another had a blip
+    interval: 1m
+    input_series:
+      - {series: 'edgewise_catalogue_up{instance="a"}', values: 1 1 0x8}
+      - {series: 'edgewise_catalogue_up{instance="b"}', values: 1x4 0 1x4}
+    alert_rule_test:
+      - alertname: EdgewiseCatalogueDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: The search service at a cannot use PostgreSQL.}

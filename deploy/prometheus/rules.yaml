@@ -24,6 +24,12 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "The gateway at {{ $labels.instance }} is not connected to Kafka."}
 
+      - alert: EdgewiseCatalogueDown
+        expr: min by (instance) (edgewise_catalogue_up) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "The search service at {{ $labels.instance }} cannot use PostgreSQL."}
+
       - alert: EdgewiseStageStalled
         expr: |
           max by (stage) (edgewise_consumer_lag) > 0
@@ -80,3 +86,15 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations: {summary: "The pictures' disk has under 2 GB free, or will be full within a day."}
+
+      # The kubelet reports these, so the rule is silent under Compose, where all volumes share the pictures' disk.
+      - alert: EdgewiseVolumeFilling
+        expr: |
+          min by (persistentvolumeclaim) (
+            predict_linear(kubelet_volume_stats_available_bytes{namespace="edgewise"}[6h], 86400) < 0
+            or kubelet_volume_stats_available_bytes{namespace="edgewise"}
+            / kubelet_volume_stats_capacity_bytes{namespace="edgewise"} < 0.2
+          )
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.persistentvolumeclaim }} is over 80% full, or will be full within a day."}

@@ -54,4 +54,4 @@ spec:
             - {name: tmp, mountPath: /tmp}
       volumes:
         - name: tmp
-          emptyDir: {sizeLimit: 1Gi}
+          emptyDir: {sizeLimit: 3Gi} # a gateway keeps up to 2 GiB of large uploads here

@@ -1,4 +1,4 @@
-# The six services. An overlay says where Kafka, Qdrant and the object store are.
+# The six services. An overlay says where Kafka, PostgreSQL, Qdrant and the object store are.
 # Requests are for ten images a second in the deep profile, from `python -m benchmarks.services`.
 # There are no CPU limits: the number of workers bounds that, without throttling heartbeats.
 apiVersion: kustomize.config.k8s.io/v1beta1

@@ -15,6 +15,8 @@ spec:
         - name: edgewise
           args: [service, search]
           env:
+            - name: EDGEWISE_POSTGRES__PASSWORD
+              valueFrom: {secretKeyRef: {name: keys, key: POSTGRES_PASSWORD}}
             - name: EDGEWISE_QDRANT__KEY
               valueFrom: {secretKeyRef: {name: keys, key: QDRANT_KEY}}
           resources:

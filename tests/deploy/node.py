@@ -5,6 +5,7 @@ import re
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import grpc
 import httpx
@@ -13,6 +14,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from deploy.broker import Broker
 from deploy.processes import Process, free_port, listens
+from tests import postgres
 from tests.deploy import image
 from tests.deploy.rendered import DEPLOY
 from tests.programs import require_program
@@ -93,6 +95,16 @@ class Node(ExitStack):
         server.wait_until(lambda: listens(ports[str(container.spec["ports"][0]["containerPort"])], host))
         hook = command(container.spec["lifecycle"]["postStart"]["exec"]["command"])
         self._start("bucket", hook, environment)
+
+    def start_postgres(self):
+        """PostgreSQL's image makes a user, and a database of the same name, from its variables."""
+        environment = self.containers["postgres"].environment
+        assert (environment["POSTGRES_USER"], environment["POSTGRES_PASSWORD"]) == (
+            postgres.USER,
+            postgres.PASSWORD,
+        )
+        address = urlsplit(self.enter_context(postgres.Postgres()).new_database(postgres.USER))
+        self.addresses["postgres:5432"] = f"{address.hostname}:{address.port}"
 
     def start_prometheus(self, key):
         """With the shipped configuration. Its DNS look-ups become the answers that they would get."""

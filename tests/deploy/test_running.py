@@ -15,7 +15,7 @@ import pytest
 import edgewise
 from deploy.cluster import SERVICES
 from edgewise.samples import PHOTOS, QUERIES
-from tests import qdrant
+from tests import postgres, qdrant
 from tests.deploy import image, rendered
 from tests.deploy.node import Node
 from tests.footage import backdrop
@@ -23,7 +23,7 @@ from tests.network import require_weights
 from tests.rtsp import RtspServer, wait_until
 
 pytestmark = pytest.mark.timeout(1_800)
-KEYS = rendered.new_keys() | {"QDRANT_KEY": qdrant.KEY}
+KEYS = rendered.new_keys() | {"QDRANT_KEY": qdrant.KEY, "POSTGRES_PASSWORD": postgres.PASSWORD}
 PATIENCE = 180
 
 
@@ -70,6 +70,7 @@ def node(containers, root):
         node.start_kafka()
         if "seaweedfs" in containers:
             node.start_seaweedfs()
+        node.start_postgres()
         node.addresses["qdrant:6334"] = node.enter_context(qdrant.StandIn()).url.removeprefix("http://")
         camera = node.enter_context(RtspServer(folder)).publish("door", [backdrop(320, 180)], rate=2)
         example = (rendered.DEPLOY / "settings" / "example.toml").read_text()

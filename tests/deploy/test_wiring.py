@@ -33,7 +33,7 @@ def test_every_variable_is_a_setting(platform):
         settings = settings_of(containers[name])
         assert KEYS["METRICS_KEY"] in [key.get_secret_value() for key in settings.read_keys]
         assert settings.workers
-        assert bool(settings.qdrant.key) == (name == "search")
+        assert bool(settings.qdrant.key) == bool(settings.postgres.password) == (name == "search")
 
 
 @pytest.mark.parametrize("overlay", rendered.OVERLAYS)
@@ -44,6 +44,7 @@ def test_a_service_reaches_what_it_needs_and_no_other_store(overlay):
         needs = {
             settings.kafka.servers: True,
             settings.search_server: True,
+            settings.postgres.url: name == "search",
             settings.qdrant.url: name == "search",
             settings.s3.endpoint: name in ("gateway", "search"),
         }
@@ -52,7 +53,7 @@ def test_a_service_reaches_what_it_needs_and_no_other_store(overlay):
             assert passes(objects, name, host, int(port)) == needed, (name, address)
     for name in rendered.pods(objects):
         assert not any(
-            passes(objects, "elsewhere", name, port) for port in (50051, 8080, 9464, 9092, 6334, 8333)
+            passes(objects, "elsewhere", name, port) for port in (50051, 8080, 9464, 9092, 5432, 6334, 8333)
         )
 
 
@@ -87,14 +88,15 @@ def passes(objects, source, target, port):
 
 def test_compose_publishes_on_loopback_only_and_mounts_files_that_exist():
     services = rendered.compose(KEYS)["services"]
-    assert services.keys() == {*SERVICES, "kafka", "qdrant", "prometheus", "grafana"}
+    assert services.keys() == {*SERVICES, "kafka", "postgres", "qdrant", "prometheus", "grafana"}
     assert {port["host_ip"] for each in services.values() for port in each.get("ports", ())} == {"127.0.0.1"}
     for volume in (volume for each in services.values() for volume in each.get("volumes", ())):
         assert volume["type"] == "volume" or (rendered.DEPLOY / volume["source"]).exists()
 
 
 @pytest.mark.parametrize(
-    "missing", ["WRITE_KEYS", "READ_KEYS", "METRICS_KEY", "QDRANT_KEY", "GRAFANA_PASSWORD"]
+    "missing",
+    ["WRITE_KEYS", "READ_KEYS", "METRICS_KEY", "POSTGRES_PASSWORD", "QDRANT_KEY", "GRAFANA_PASSWORD"],
 )
 def test_compose_has_no_default_for_a_secret(missing):
     require_program("docker-compose")
@@ -106,9 +108,11 @@ def test_new_keys_are_private_and_never_replace_old_ones(tmp_path):
     command = [rendered.DEPLOY / "new-keys.sh", path := tmp_path / "keys"]
     subprocess.run(command, check=True)
     first = path.read_text()
-    assert subprocess.run(command, capture_output=True).returncode != 0
-    assert path.read_text() == first and path.stat().st_mode & 0o077 == 0
+    assert path.stat().st_mode & 0o077 == 0
     assert len(set(re.findall(r"=(\w{40})\n", first))) == len(first.splitlines())
+    path.write_text(older := re.sub(r"POSTGRES_PASSWORD=.*\n", "", first).rstrip())
+    subprocess.run(command, check=True)
+    assert re.fullmatch(rf"{older}\nPOSTGRES_PASSWORD=\w{{40}}\n", path.read_text())
 
 
 def test_the_image_has_the_version_of_the_package():

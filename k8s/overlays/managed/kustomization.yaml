@@ -1,4 +1,4 @@
-# Edgewise on a Kafka, a Qdrant and a bucket that are run elsewhere. Put in their addresses.
+# Edgewise on a Kafka, a PostgreSQL, a Qdrant and a bucket that are run elsewhere. Put in their addresses.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: edgewise
@@ -23,6 +23,8 @@ configMapGenerator:
       - EDGEWISE_KAFKA__TLS=true
       - EDGEWISE_KAFKA__SASL_MECHANISM=SCRAM-SHA-512
       - EDGEWISE_KAFKA__REPLICAS=3
+      # If your provider has an authority of its own, mount its certificate and name that file instead.
+      - EDGEWISE_POSTGRES__URL=postgresql://edgewise@postgres.example.com:5432/edgewise?sslmode=verify-full&sslrootcert=/etc/ssl/certs/ca-certificates.crt
       - EDGEWISE_QDRANT__URL=https://qdrant.example.com:6334
       - EDGEWISE_QDRANT__REPLICAS=2
       - EDGEWISE_S3__ENDPOINT=https://s3.example.com:443

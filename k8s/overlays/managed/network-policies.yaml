@@ -13,6 +13,17 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
+  name: to-postgres
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/component: search}
+  policyTypes: [Egress]
+  egress:
+    - ports: [{port: 5432}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
   name: to-qdrant
 spec:
   podSelector:

@@ -1,4 +1,4 @@
-# What the three StatefulSets have in common.
+# What the four StatefulSets have in common.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:

@@ -1,10 +1,11 @@
-# Edgewise with its own Kafka, Qdrant and object store: one pod each, on volumes of the default class.
+# Edgewise with its own Kafka, PostgreSQL, Qdrant and object store: one pod each, on default volumes.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: edgewise
 resources:
   - ../../base
   - kafka.yaml
+  - postgres.yaml
   - qdrant.yaml
   - seaweedfs.yaml
   - network-policies.yaml
@@ -22,6 +23,7 @@ configMapGenerator:
     behavior: merge
     literals:
       - EDGEWISE_KAFKA__SERVERS=kafka.edgewise.svc:9092 # in full, since KEDA reads it in another namespace
+      - EDGEWISE_POSTGRES__URL=postgresql://edgewise@postgres:5432/edgewise
       - EDGEWISE_QDRANT__URL=http://qdrant:6334
       - EDGEWISE_S3__ENDPOINT=http://seaweedfs:8333
       - EDGEWISE_S3__BUCKET=pictures

@@ -8,7 +8,7 @@ spec:
   policyTypes: [Egress]
   egress:
     - to: [{podSelector: {}}] # each store says below whom it lets in
-      ports: [{port: 9092}, {port: 6334}, {port: 8333}]
+      ports: [{port: 9092}, {port: 5432}, {port: 6334}, {port: 8333}]
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -50,3 +50,16 @@ spec:
         - podSelector: {matchLabels: {app.kubernetes.io/component: gateway}}
         - podSelector: {matchLabels: {app.kubernetes.io/component: search}}
       ports: [{port: 8333}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: postgres
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/component: postgres}
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - podSelector: {matchLabels: {app.kubernetes.io/component: search}}
+      ports: [{port: 5432}]
