@@ -48,6 +48,15 @@ def test_the_default_rule_clears_a_source_that_has_only_failures(index):
     assert index.status().failed == 0
 
 
+@pytest.mark.parametrize("history", [[(0.1, 9)], [(20, 9), (7, 1)]], ids=["minutes", "a burst that ended"])
+def test_status_forecasts_nothing_from_a_short_trend(index, history):
+    free = index.status().disk.free_bytes
+    samples = [(time.time() - hours * 3600, free * times - 1e9) for hours, times in history]
+    with index.engine.backend.catalogue.writing() as tables:
+        tables.documents.put("index", "disk", json.dumps(samples).encode())
+    assert not index.status().disk.HasField("days_until_full")
+
+
 def test_status_forecasts_a_full_disk_from_the_trend(index):
     room = index.status().disk.free_bytes - RESERVED_BYTES
     yesterday = [(time.time() - 86_400, RESERVED_BYTES + room * 1.5)]

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from edgewise.samples import QUERIES
+from tests.footage import traffic, write_video
 from tests.pictures import encoded, mosaic
 
 CAT = (QUERIES / "cat.jpg").read_bytes()
@@ -40,3 +41,12 @@ def test_a_form_searches_as_its_file_does(http, raw, sent):
 def test_a_bad_form_is_refused_with_the_cause(http, request_, cause):
     refusal = http.post("/v1/images", **request_)
     assert (refusal.status_code, cause in refusal.json()["error"]) == (400, True)
+
+
+def test_a_video_is_uploaded_as_a_form_or_as_the_body(http, samples, tmp_path):
+    clip = write_video(tmp_path / "a.mp4", traffic(10)).read_bytes()
+    added = http.post("/v1/images", files={"file": ("a.mp4", clip)}, data={"source": "clips"}).json()
+    assert (added["status"], added["name"]) == ("added", "a.mp4")
+    assert {image.item_id for image in samples.images(source="clips")} == {added["id"]}
+    again = http.post("/v1/images?name=a.mp4&source=clips", content=clip).json()
+    assert again == added | {"status": "unchanged"}

@@ -175,12 +175,10 @@ def _print_status(state: "Status") -> None:
     print(f"Profile {state.profile}, recipe {state.recipe_id}, format {state.format_version}")
     if state.HasField("disk"):
         disk = state.disk
-        forecast = (
-            f"full in {disk.days_until_full:,.1f} days at this rate"
-            if disk.HasField("days_until_full")
-            else "not filling"
-        )
-        print(f"Disk: {disk.free_bytes / 1e9:,.1f} GB free, {forecast}")
+        days = disk.days_until_full
+        when = f"{days:,.1f} days" if days >= 1 else "less than a day"
+        forecast = f", full in {when} at this rate" if disk.HasField("days_until_full") else ""
+        print(f"Disk: {disk.free_bytes / 1e9:,.1f} GB free{forecast}")
     if state.HasField("reindex"):
         job = state.reindex
         work = f"Computing {', '.join(job.families) or 'nothing new'} for the {job.profile} profile"

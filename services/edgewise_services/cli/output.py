@@ -67,8 +67,10 @@ def local_time(moment: datetime) -> str:
 
 
 def titled(image: "ImageInfo", name: str | None = None) -> str:
-    """Its name, with the time in the clip for a frame of a video."""
+    """Its name, with the time in the clip for a frame of a video, or the number of a page."""
     name = name or image.name
+    if image.page:
+        return f"{name}, page {image.page}"
     if image.clip_seconds is None:
         return name
     minutes, seconds = divmod(round(image.clip_seconds, 1), 60)

@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict, deque
+from itertools import chain, islice
 from typing import get_origin
 
 from fastapi.exceptions import RequestValidationError
@@ -19,6 +20,15 @@ class Body(deque[bytes]):
     """A request's content in pieces, or that of the file in its form."""
 
     file_name = ""
+
+    def start(self, count: int) -> bytes:
+        return bytes(islice(chain.from_iterable(self), count))
+
+    def take(self) -> bytes:
+        """All of it, so that it is not held twice."""
+        data = b"".join(self)
+        self.clear()
+        return data
 
 
 def form_boundary(content_type: str) -> bytes | None:

@@ -15,9 +15,11 @@ from pydantic import Field
 
 from edgewise.client.arguments import make_timestamp
 from edgewise.client.results import AddResult, Hit, ImageInfo
+from edgewise.client.videos import add_uploaded_video
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.working import WORKING_SIDE
 from edgewise.protocol.limits import MAX_RESULTS
+from edgewise.sources.kinds import SNIFFED_BYTES, is_video
 from edgewise.v1 import search_pb2 as pb
 from edgewise.v1.image_pb2 import State
 from edgewise.v1.ingest_pb2 import UploadRequest
@@ -95,26 +97,30 @@ async def get_preview(request: Request, served: Served) -> Response:
 @router.post(
     "/images",
     name="Upload",
-    summary="Add a picture",
+    summary="Add a picture or a video",
     response_model=AddResult,
-    openapi_extra=raw_body("A picture file.", required=True),
+    openapi_extra=raw_body("A picture or a video file.", required=True),
 )
 async def upload(asked: Annotated[Uploading, Query()], request: Request, served: Served) -> Response:
     """Sending the same picture again is harmless. One that cannot be used is refused, with the reason."""
 
-    def messages(body: Body) -> Iterator[UploadRequest]:
-        yield UploadRequest(
-            **asked.model_dump(include={"id", "source", "wait"}),
-            name=asked.name or body.file_name,
-            labels=asked.label,
-            capture_time=make_timestamp(asked.captured),
-            size=sum(map(len, body)),
-        )
+    def messages(details: UploadRequest, body: Body) -> Iterator[UploadRequest]:
+        details.size = sum(map(len, body))
+        yield details
         while body:
             yield UploadRequest(data=body.popleft())
 
     def add(body: Body) -> AddResult:
-        with closing(served.api.ingest.upload(messages(body))) as responses:
+        details = UploadRequest(
+            **asked.model_dump(include={"id", "source", "wait"}),
+            name=asked.name or body.file_name,
+            labels=asked.label,
+            capture_time=make_timestamp(asked.captured),
+        )
+        if is_video(details.name, body.start(SNIFFED_BYTES)):
+            with served.lanes.video_decoders:
+                return add_uploaded_video(details, body.take(), served.api)
+        with closing(served.api.ingest.upload(messages(details, body))) as responses:
             return AddResult.of(next(responses))
 
     async with served.lanes.uploads.body(request, asked) as body:

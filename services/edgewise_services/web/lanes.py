@@ -1,6 +1,7 @@
 """Limits on calls under way. Each slow kind has a lane of its own, so that it cannot crowd out the others."""
 
 import asyncio
+import threading
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from edgewise_services.web.refusals import StalledError, TooLargeError
 MAX_UPLOAD_BYTES = 256 << 20
 MAX_UPLOADS = 32
 MAX_DOWNLOADS = 8
+MAX_VIDEO_DECODERS = 2  # each is a process; further uploaded videos wait their turn
 MAX_WAITING = 64
 SILENCE_SECONDS = 30.0
 
@@ -75,6 +77,7 @@ class Lanes:
     def __init__(self) -> None:
         self.queries = Lane("queries", MAX_CONCURRENT_QUERIES, MAX_MESSAGE_BYTES, 8 * MAX_MESSAGE_BYTES)
         self.uploads = Lane("uploads", MAX_UPLOADS, MAX_UPLOAD_BYTES, 2 * MAX_UPLOAD_BYTES)
+        self.video_decoders = threading.Semaphore(MAX_VIDEO_DECODERS)
         self.downloads = Lane("downloads", MAX_DOWNLOADS)
         self.waiting = Lane("waiting calls", MAX_WAITING)
 

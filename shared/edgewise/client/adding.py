@@ -13,12 +13,14 @@ from edgewise.client.known_files import KnownFiles
 from edgewise.client.results import AddResult
 from edgewise.client.sending import Prepared, batches, request_from, send
 from edgewise.client.uploads import Addable, Upload, each_picture, file_bytes, held_bytes
-from edgewise.client.videos import add_parts, file_digest, video_frames
+from edgewise.client.videos import add_parts, add_uploaded_video, file_digest, video_frames
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.opening import read_file
 from edgewise.protocol.api import Api
 from edgewise.protocol.ids import file_id
 from edgewise.sources.folders import FoundFile
+from edgewise.sources.kinds import is_video
+from edgewise.sources.sidecars import sidecar_time
 from edgewise.v1.image_pb2 import STATE_FAILED, Image
 from edgewise.v1.ingest_pb2 import UploadRequest
 
@@ -68,7 +70,10 @@ class Adding:
             if place in done:
                 continue
             if isinstance(item, Upload):
-                pictures.append(place)
+                if isinstance(item.data, bytes) and is_video(item.name, item.data):
+                    finish(place, self._add_uploaded_video(item, api))
+                else:
+                    pictures.append(place)
             elif item.path in known.deleted:
                 finish(place, AddResult(None, item.path, "unchanged"))
             elif known.take_unchanged(place, item):
@@ -124,14 +129,23 @@ class Adding:
     def _read(self, found: FoundFile, known: KnownFiles) -> Prepared:
         # An empty file is sent too, so that the index can list it as failed.
         data = b"" if found.mtime_ns and not found.size else read_file(Path(found.path))
-        return request_from(self._shared, name=as_text(found.path), file=known.describe(found)), data
+        return self._file_request(found, known), data
+
+    def _file_request(self, found: FoundFile, known: KnownFiles) -> UploadRequest:
+        noted = make_timestamp(sidecar_time(Path(found.path)))
+        return request_from(
+            self._shared, name=as_text(found.path), file=known.describe(found), fallback_time=noted
+        )
+
+    def _add_uploaded_video(self, upload: Upload, api: Api) -> AddResult:
+        try:
+            return add_uploaded_video(*self._prepare(upload), api)
+        except InvalidInputError as error:
+            return _failure(upload.name, error)
 
     def _add_video(self, place: int, found: FoundFile, known: KnownFiles, api: Api) -> AddResult | None:
         """None where the index has its content already."""
-        path, shared = (
-            Path(found.path),
-            request_from(self._shared, name=as_text(found.path), file=known.describe(found)),
-        )
+        path, shared = Path(found.path), self._file_request(found, known)
         item = Image(name=shared.name, source=shared.source, labels=shared.labels, file=shared.file)
         item.id, item.file.host = file_id(known.host, item.file.path), known.host
         try:

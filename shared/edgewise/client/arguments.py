@@ -1,10 +1,11 @@
 """From the library's arguments to the API's messages."""
 
+import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+from typing import IO, Any, TypeAlias, TypedDict
 
 import numpy as np
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -16,10 +17,13 @@ from edgewise.protocol.modes import ModeName, choose_mode, on_the_wire
 from edgewise.v1.image_pb2 import Box, Filter
 from edgewise.v1.query_pb2 import Pixels, Query
 
-#: A path, a stored image or its id, a file's bytes, an array of pixels, or a list of N x 2 strokes.
-QueryPicture: TypeAlias = str | os.PathLike[str] | ImageInfo | bytes | NDArray[Any] | Sequence[Any]
+#: A path, a stored image or its id, a file's bytes, an open file, an array of pixels, or N x 2 strokes.
+QueryPicture: TypeAlias = (
+    str | os.PathLike[str] | ImageInfo | bytes | IO[bytes] | NDArray[Any] | Sequence[Any]
+)
 #: No item has this source, so an empty list of sources lets nothing through instead of everything.
 NO_SOURCE = ""
+_WIDEST_STROKE = 4  # columns: one with times or pressures is a faulty stroke, not a grey picture
 
 
 class Filters(TypedDict, total=False):
@@ -92,6 +96,8 @@ def make_query(
     wanted: Filter,
 ) -> Query:
     """Files are decoded here, so a server gets only the working pixels, however large the picture."""
+    if isinstance(picture, list | tuple) and any(map(_is_picture, picture)):
+        raise InvalidInputError("a query is one picture, not a list of them: search for each in turn")
     mode = choose_mode(mode, is_drawing=isinstance(picture, list | tuple), has_box=box is not None)
     query = Query(
         mode=on_the_wire(mode),
@@ -113,7 +119,10 @@ def read_query(picture: Any, as_sketch: bool, box: Sequence[float] | None) -> ND
     from edgewise.imaging.queries import query_pixels  # a query by id needs no decoder
 
     if not isinstance(picture, str | os.PathLike):
-        return query_pixels(in_memory(picture), as_sketch, box)
+        if not isinstance(held := in_memory(picture), bytes | np.ndarray | list | tuple):
+            kinds = "a path, an id, bytes, an open file, an array of pixels or a list of strokes"
+            raise InvalidInputError(f"a query is {kinds}, but got {type(picture).__name__}")
+        return query_pixels(held, as_sketch, box)
     try:
         return query_pixels(Path(picture), as_sketch, box)
     except InvalidInputError as error:
@@ -121,7 +130,12 @@ def read_query(picture: Any, as_sketch: bool, box: Sequence[float] | None) -> ND
 
 
 def in_memory(picture: Any) -> Any:
-    """Bytes for anything like bytes, and an array for anything like one, such as a Pillow image."""
+    """Bytes for an open file or anything like bytes, and an array for the like of a Pillow image."""
+    if hasattr(picture, "read"):
+        if isinstance(picture, io.TextIOBase):
+            raise InvalidInputError('the file is open as text: open it with "rb", or give its path')
+        if not (picture := picture.read()):
+            raise InvalidInputError("the open file is empty, or was read to its end: call seek(0) first")
     if isinstance(picture, bytearray | memoryview):
         return bytes(picture)
     if hasattr(picture, "getbands"):
@@ -129,8 +143,24 @@ def in_memory(picture: Any) -> Any:
     return np.asarray(picture) if hasattr(picture, "__array_interface__") else picture
 
 
+def _is_picture(element: Any) -> bool:
+    """As opposed to a stroke, which has two columns."""
+    if isinstance(element, np.ndarray):
+        return element.ndim == 3 or (element.ndim == 2 and element.shape[1] > _WIDEST_STROKE)
+    is_file = isinstance(element, str | bytes | os.PathLike | ImageInfo)
+    return is_file or hasattr(element, "read") or hasattr(element, "getbands")
+
+
 def as_list(texts: str | Iterable[str] | None) -> list[str]:
-    return [as_text(text) for text in ([texts] if isinstance(texts, str) else texts or ())]
+    if isinstance(texts, Mapping):
+        raise InvalidInputError(
+            'expected a list of texts, such as ["colour:red"], but got a dict, whose values would be lost'
+        )
+    listed = [texts] if isinstance(texts, str) else list(texts or ())
+    for text in listed:
+        if not isinstance(text, str):
+            raise InvalidInputError(f"expected a text, but got the {type(text).__name__} {text!r}")
+    return list(map(as_text, listed))
 
 
 def as_text(text: str) -> str:

@@ -32,9 +32,11 @@ class ImageInfo:
     #: Only an alert's match can be "deleted", and it then says nothing else of its image.
     state: Literal["searchable", "pending", "failed", "deleted"]
     failure: str | None
-    #: The same for all frames of a video.
+    #: The same for all frames of a video, and all pages of a file.
     item_id: str
     added: datetime
+    #: In a file of several pages, which one this is, from 1.
+    page: int | None
 
     @classmethod
     def of(cls, image: image_pb2.Image, **more: Any) -> Self:
@@ -51,6 +53,7 @@ class ImageInfo:
             failure=image.failure or None,
             item_id=image.item_id,
             added=datetime.fromtimestamp(image.version / 1e6, UTC),
+            page=image.page or None,
             **more,
         )
 

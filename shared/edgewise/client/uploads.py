@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import IO, Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -22,7 +23,7 @@ from edgewise.sources.folders import FoundFile, Scan
 class Upload:
     """A file's bytes or an array of pixels, with details of its own."""
 
-    data: bytes | NDArray[Any]
+    data: bytes | IO[bytes] | NDArray[Any]
     name: str = ""
     #: Adding again under the same id replaces the picture.
     id: str = ""
@@ -31,7 +32,7 @@ class Upload:
     captured: datetime | None = None
 
 
-Addable: TypeAlias = str | os.PathLike[str] | bytes | NDArray[Any] | Upload | FoundFile
+Addable: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | NDArray[Any] | Upload | FoundFile
 
 
 def each_picture(pictures: Any) -> Iterator[FoundFile | Upload]:
@@ -42,7 +43,7 @@ def each_picture(pictures: Any) -> Iterator[FoundFile | Upload]:
         elif isinstance(picture, str | os.PathLike):
             yield from Scan([picture])
         else:
-            upload = picture if isinstance(picture, Upload) else Upload(picture)
+            upload = picture if isinstance(picture, Upload) else Upload(picture, _file_name(picture))
             data = in_memory(upload.data)
             # A capture loop may fill the same array again before we have sent it.
             yield replace(upload, data=data.copy() if isinstance(data, np.ndarray) else data)
@@ -67,8 +68,14 @@ def held_bytes(picture: FoundFile | Upload) -> int:
     return len(data) if isinstance(data, bytes) else getattr(data, "nbytes", 0)
 
 
+def _file_name(picture: Any) -> str:
+    """An open file's name, which may also be a number."""
+    name = getattr(picture, "name", None)
+    return Path(name).name if isinstance(name, str) else ""
+
+
 def _is_single(pictures: Any) -> bool:
     if isinstance(pictures, np.ndarray):
         return pictures.ndim != 4
     iterable_one = isinstance(pictures, str | bytes | bytearray | memoryview | os.PathLike | FoundFile)
-    return iterable_one or not isinstance(pictures, Iterable)
+    return iterable_one or hasattr(pictures, "read") or not isinstance(pictures, Iterable)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from io import BufferedReader
 from pathlib import Path
 from typing import cast
@@ -9,13 +10,13 @@ from typing import cast
 from edgewise.client.arguments import make_timestamp
 from edgewise.client.results import AddResult, name_of
 from edgewise.client.sending import Prepared, request_from, send
-from edgewise.errors import InvalidInputError
+from edgewise.errors import InvalidInputError, NotFoundError
 from edgewise.imaging.opening import open_file
 from edgewise.protocol.api import Api
-from edgewise.protocol.ids import frame_slot
-from edgewise.v1.image_pb2 import Image
+from edgewise.protocol.ids import frame_slot, upload_id
+from edgewise.v1.image_pb2 import STATE_FAILED, Image
 from edgewise.v1.ingest_pb2 import UploadRequest
-from edgewise.v1.search_pb2 import FinishItemRequest
+from edgewise.v1.search_pb2 import FinishItemRequest, GetImageRequest
 
 
 def file_digest(path: Path) -> bytes:
@@ -23,11 +24,11 @@ def file_digest(path: Path) -> bytes:
         return hashlib.file_digest(cast(BufferedReader, file), "sha256").digest()
 
 
-def video_frames(path: Path, shared: UploadRequest) -> Iterator[Prepared]:
+def video_frames(video: bytes | Path, shared: UploadRequest) -> Iterator[Prepared]:
     """The first is at the time 0, so it has the id of the video itself."""
     from edgewise.sources.clips import read_clip  # only videos pay for loading FFmpeg
 
-    for number, frame in enumerate(read_clip(path)):
+    for number, frame in enumerate(read_clip(video)):
         seconds = frame.time if number else 0
         request = request_from(
             shared,
@@ -38,6 +39,19 @@ def video_frames(path: Path, shared: UploadRequest) -> Iterator[Prepared]:
             capture_time=None if shared.HasField("capture_time") else make_timestamp(frame.captured),
         )
         yield request, frame.jpeg
+
+
+def add_uploaded_video(request: UploadRequest, data: bytes, api: Api) -> AddResult:
+    """A video that is no file on the caller's disk. Only its frames are kept."""
+    item = Image(name=request.name, source=request.source, labels=request.labels)
+    item.digest = hashlib.sha256(data).digest()
+    item.id = request.id or upload_id(request.source or "uploads", request.name, item.digest)
+    try:
+        is_known = api.search.get_image(GetImageRequest(id=item.id)).image.state != STATE_FAILED
+    except NotFoundError:
+        is_known = False
+    shared = request_from(request, id=item.id, fallback_time=make_timestamp(datetime.now(UTC)))
+    return add_parts(item, video_frames(data, shared), is_known, api)
 
 
 def add_parts(item: Image, parts: Iterable[Prepared], is_known: bool, api: Api) -> AddResult:

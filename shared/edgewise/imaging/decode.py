@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -56,10 +57,22 @@ def decode(
         return _decode_page(image, side, keep_alpha, box)
 
 
-def decode_pages(data: bytes | Path, side: int = WORKING_SIDE) -> Iterator[Decoded]:
+def decode_pages(data: bytes | Path, side: int = WORKING_SIDE, *, first: int = 0) -> Iterator[Decoded]:
     """Like `decode`, for each page of a TIFF. Any other picture has one page."""
     with opened(data) as pages:
-        yield from (_decode_page(image, side, False, None) for image in pages)
+        yield from (_decode_page(image, side, False, None) for image in islice(pages, first, None))
+
+
+def count_pages(data: bytes | Path) -> int:
+    """From the headers alone. A page that cannot be reached counts as the last, and fails to decode."""
+    count = 0
+    try:
+        with opened(data) as pages:
+            for _ in pages:
+                count += 1
+    except InvalidInputError:
+        return count + 1
+    return count
 
 
 def from_array(
@@ -87,12 +100,12 @@ def from_array(
 
 def decoded_bytes(data: bytes | Path) -> int:
     """An estimate, from the headers, of the peak memory of decoding a page. 0 if it would be refused."""
-    try:
-        with opened(data) as pages:
-            peaks = [peak_bytes(image) for image in pages if _draft(image, WORKING_SIDE / max(image.size))]
-            return max(peaks)
-    except InvalidInputError:
-        return 0
+    peak = 0
+    with suppress(InvalidInputError), opened(data) as pages:
+        for image in pages:
+            _draft(image, WORKING_SIDE / max(image.size))
+            peak = max(peak, peak_bytes(image))
+    return peak
 
 
 def checked_box(box: Sequence[float] | None, width: int, height: int) -> tuple[int, int, int, int]:

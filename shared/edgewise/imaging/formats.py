@@ -59,3 +59,8 @@ _FORMATS = (
 def picture_format(head: bytes) -> Format | None:
     """The format of a file that begins with `head`, or None if it is no picture that we read."""
     return next((each for each in _FORMATS if re.match(each.start, head, re.DOTALL)), None)
+
+
+def may_have_pages(head: bytes) -> bool:
+    format = picture_format(head)
+    return format is not None and format.name == "TIFF"

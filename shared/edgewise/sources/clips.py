@@ -13,15 +13,15 @@ _DEADLINE_SECONDS = 3_600  # for the next frame, which in a still scene can be f
 _open_clips: list[Iterator[ClipFrame]] = []  # in the worker
 
 
-def read_clip(path: Path) -> Iterator[ClipFrame]:
+def read_clip(video: bytes | Path) -> Iterator[ClipFrame]:
     with closing(Workers(1, _DEADLINE_SECONDS)) as worker:
-        worker.submit(partial(_open, path)).result()
+        worker.submit(partial(_open, video)).result()
         while frame := worker.submit(_next_frame).result():
             yield frame
 
 
-def _open(path: Path) -> None:
-    _open_clips.append(sample_video(path))
+def _open(video: bytes | Path) -> None:
+    _open_clips.append(sample_video(video))
 
 
 def _next_frame() -> ClipFrame | None:

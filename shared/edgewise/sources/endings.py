@@ -1,7 +1,6 @@
 """Whether a file is all there, judged by its structure alone: no decoder runs."""
 
 import io
-import struct
 from enum import Enum, auto
 from itertools import islice
 from typing import BinaryIO
@@ -10,6 +9,7 @@ import tifffile
 from PIL import PpmImagePlugin
 
 from edgewise.imaging.formats import HEAD_BYTES, picture_format
+from edgewise.imaging.readers.tiff import next_page_place
 
 _CHUNK_BYTES = 1 << 16
 _TAIL_BYTES = 512
@@ -119,10 +119,7 @@ def _tiff_end(file: BinaryIO) -> int:
         for page in pages
         for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)
     ]
-    link = _read(file, tiff.pages.next_page_offset or 0, tiff.tiff.offsetsize)
-    return max(
-        *ends, *struct.unpack(tiff.tiff.offsetformat, link), *(max(page.subifds or [0]) for page in pages)
-    )
+    return max(*ends, next_page_place(tiff) + 2, *(max(page.subifds or [0]) for page in pages))
 
 
 def _pnm_end(file: BinaryIO) -> int:

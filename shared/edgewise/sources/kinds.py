@@ -66,3 +66,8 @@ def has_jpeg_beside(raw_name: str, exists: Callable[[str], bool]) -> bool:
     return any(
         exists(f"{stem}.{case(suffix)}") for suffix in _DEVELOPED_SUFFIXES for case in (str.upper, str)
     )
+
+
+def is_video(name: str, data: bytes) -> bool:
+    """For an upload, whose name may be missing or made up."""
+    return VIDEO in (kind_by_name(name), kind_by_start(data[:SNIFFED_BYTES]))

@@ -99,6 +99,7 @@ class Image(_message.Message):
     REGION_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
     BLOB_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     name: _builtins.str
     """A file's absolute path, or the name that an upload came with."""
@@ -138,6 +139,8 @@ class Image(_message.Message):
     """Names its vectors and records. It stays through a move, and a replacement has a new one."""
     blob: _builtins.str
     """What the names of its blobs start with. Empty where it has no picture."""
+    page: _builtins.int
+    """Set in a file of several pages: which one this is, from 1."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -177,10 +180,11 @@ class Image(_message.Message):
         region: Global___Box | None = ...,
         key: _builtins.str = ...,
         blob: _builtins.str = ...,
+        page: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file", "region", b"region"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "blob", b"blob", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "digest", b"digest", "failure", b"failure", "file", b"file", "has_original", b"has_original", "height", b"height", "id", b"id", "item_id", b"item_id", "key", b"key", "kind", b"kind", "labels", b"labels", "live", b"live", "name", b"name", "region", b"region", "replaces", b"replaces", "slot", b"slot", "source", b"source", "state", b"state", "step", b"step", "stored_bytes", b"stored_bytes", "version", b"version", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "blob", b"blob", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "digest", b"digest", "failure", b"failure", "file", b"file", "has_original", b"has_original", "height", b"height", "id", b"id", "item_id", b"item_id", "key", b"key", "kind", b"kind", "labels", b"labels", "live", b"live", "name", b"name", "page", b"page", "region", b"region", "replaces", b"replaces", "slot", b"slot", "source", b"source", "state", b"state", "step", b"step", "stored_bytes", b"stored_bytes", "version", b"version", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clip_seconds: _TypeAlias = _typing.Literal["clip_seconds"]  # noqa: Y015
     _WhichOneofArgType__clip_seconds: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds"]  # noqa: Y015

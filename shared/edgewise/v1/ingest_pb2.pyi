@@ -68,6 +68,7 @@ class UploadRequest(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     REGION_FIELD_NUMBER: _builtins.int
     PARTIAL_FIELD_NUMBER: _builtins.int
+    FALLBACK_TIME_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     size: _builtins.int
     """For a picture sent in pieces: its whole size. The messages that follow hold only the rest of `data`."""
@@ -95,7 +96,7 @@ class UploadRequest(_message.Message):
 
     @_builtins.property
     def capture_time(self) -> _timestamp_pb2.Timestamp:
-        """By default the EXIF time, or else the file's time, or else now."""
+        """By default the time noted in the picture, or else `fallback_time`, the file's time, or now."""
 
     @_builtins.property
     def file(self) -> _image_pb2.File:
@@ -103,6 +104,10 @@ class UploadRequest(_message.Message):
 
     @_builtins.property
     def region(self) -> _image_pb2.Box: ...
+    @_builtins.property
+    def fallback_time(self) -> _timestamp_pb2.Timestamp:
+        """When the file, or the start of its clip, was taken, in case the picture itself does not say."""
+
     def __init__(
         self,
         *,
@@ -123,10 +128,11 @@ class UploadRequest(_message.Message):
         kind: _image_pb2.Kind.ValueType = ...,
         region: _image_pb2.Box | None = ...,
         partial: _builtins.bool = ...,
+        fallback_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file", "region", b"region"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "fallback_time", b"fallback_time", "file", b"file", "region", b"region"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "data", b"data", "file", b"file", "id", b"id", "kind", b"kind", "labels", b"labels", "moved_from", b"moved_from", "name", b"name", "original_height", b"original_height", "original_width", b"original_width", "partial", b"partial", "region", b"region", "size", b"size", "slot", b"slot", "source", b"source", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "data", b"data", "fallback_time", b"fallback_time", "file", b"file", "id", b"id", "kind", b"kind", "labels", b"labels", "moved_from", b"moved_from", "name", b"name", "original_height", b"original_height", "original_width", b"original_width", "partial", b"partial", "region", b"region", "size", b"size", "slot", b"slot", "source", b"source", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clip_seconds: _TypeAlias = _typing.Literal["clip_seconds"]  # noqa: Y015
     _WhichOneofArgType__clip_seconds: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds"]  # noqa: Y015
@@ -140,18 +146,24 @@ class UploadResponse(_message.Message):
 
     IMAGE_FIELD_NUMBER: _builtins.int
     CHANGE_FIELD_NUMBER: _builtins.int
+    LATER_IDS_FIELD_NUMBER: _builtins.int
     change: Global___Change.ValueType
     @_builtins.property
     def image(self) -> _image_pb2.Image: ...
+    @_builtins.property
+    def later_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The other parts that were made from the same bytes, such as later pages. `wait` waits for them too."""
+
     def __init__(
         self,
         *,
         image: _image_pb2.Image | None = ...,
         change: Global___Change.ValueType = ...,
+        later_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["image", b"image"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "image", b"image"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "image", b"image", "later_ids", b"later_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

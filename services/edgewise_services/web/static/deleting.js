@@ -15,6 +15,7 @@ export async function offerToDelete(images) {
   const question = [
     `Delete ${what} from the index?`,
     images.some((image) => image.clip_seconds !== null) && "A video goes whole, with all its frames.",
+    images.some((image) => image.page) && "A file goes whole, with all its pages.",
     "Files in your folders are not touched.",
     alerts.length && "An alert that was made from a picture keeps a copy of it, until you remove the alert.",
   ];

@@ -26,7 +26,7 @@ export function tile(hit, { title = shortName(hit), event } = {}) {
     icon("search"),
   );
   const inClip = hit.clip_seconds !== null && `at ${clipTime(hit.clip_seconds)}`;
-  const times = [inClip, event ?? (!inClip && shortTime(hit.captured))].filter(Boolean);
+  const times = [hit.page && `page ${hit.page}`, inClip, event ?? (!inClip && shortTime(hit.captured))].filter(Boolean);
   const { run } = hit;
   const element = h(
     "article.tile",

@@ -23,7 +23,7 @@ from edgewise.v1.status_pb2 import DiskStatus, SourceStatus, StageStatus, Status
 
 _DAY = 86_400
 _SAMPLE_SECONDS = 3_600
-_SHORTEST_TREND_SECONDS = 60
+_SHORTEST_TREND_SECONDS = 6 * 3_600
 
 
 class Monitor:
@@ -91,9 +91,11 @@ class Monitor:
         if (free := self._blobs.free_bytes()) is None:
             return None
         disk = DiskStatus(free_bytes=free)
-        for then, free_then in self._disk_samples()[:1]:
-            if (elapsed := time.time() - then) >= _SHORTEST_TREND_SECONDS and free < free_then:
-                disk.days_until_full = max(0, free - RESERVED_BYTES) / (free_then - free) * elapsed / _DAY
+        # The slowest of the trends, since one burst, such as an import, does not go on.
+        ages = ((time.time() - then, free_then) for then, free_then in self._disk_samples())
+        trends = [(free_then - free) / age for age, free_then in ages if age >= _SHORTEST_TREND_SECONDS]
+        if (bytes_a_second := min(trends, default=0)) > 0:
+            disk.days_until_full = max(0, free - RESERVED_BYTES) / bytes_a_second / _DAY
         return disk
 
     def _disk_samples(self) -> list[tuple[float, int]]:

@@ -54,7 +54,7 @@ class Admission:
         self._search = search
         self._pictures = pictures
         self.pipeline = pipeline
-        self._workers = workers
+        self.workers = workers
         self._keys: list[str] = []
         self._keys_expire_at = 0.0
         self._reserving = threading.Lock()
@@ -108,7 +108,7 @@ class Admission:
         self.pipeline.wait_for_room()
         image.version = version_at()
         try:
-            working = decoded_by(self._workers, to_working, data)
+            working = decoded_by(self.workers, to_working, data)
         except InvalidInputError as error:
             metrics.STAGE_FAILURES.labels("gateway").inc()
             image.key = str(uuid.uuid4())
@@ -119,7 +119,8 @@ class Admission:
         image.width = request.original_width or working.width
         image.height = request.original_height or working.height
         if not image.HasField("capture_time"):
-            fallback = image.file.modified_ns / 1e9 + image.clip_seconds or image.version / 1e6
+            start = request.fallback_time.ToNanoseconds() or image.file.modified_ns or image.version * 1000
+            fallback = start / 1e9 + image.clip_seconds
             captured = fallback if working.captured is None else working.captured
             image.capture_time.FromMicroseconds(round(captured * 1e6))
         referred_to = request.original_width or (image.HasField("file") and not image.file.host)
@@ -184,6 +185,7 @@ def requested_image(request: UploadRequest, digest: bytes) -> Image:
     if request.HasField("clip_seconds"):
         image.clip_seconds = request.clip_seconds
     check_details(image)
+    check_details(Image(capture_time=request.fallback_time))
     if image.HasField("capture_time"):
         image.capture_time.FromMicroseconds(image.capture_time.ToMicroseconds())
     if image.HasField("file"):

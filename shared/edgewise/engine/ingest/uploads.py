@@ -8,6 +8,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 
 from edgewise.engine.ingest.admission import Admission, refusal, requested_image
+from edgewise.engine.ingest.pages import admit_whole
 from edgewise.engine.ingest.spool import Spool
 from edgewise.errors import InvalidInputError, NotFoundError, UnavailableError
 from edgewise.imaging.opening import MAX_BYTES
@@ -112,7 +113,7 @@ class IngestService:
         self._slots.take(1)
         try:
             answer = self._under_way[image.id] = self._threads.submit(
-                self._admission.admit, request, data, image
+                admit_whole, self._admission, self._search, request, data, image
             )
         except RuntimeError:
             self._slots.give_back(1)
@@ -122,16 +123,21 @@ class IngestService:
         return answer
 
     def _settled(self, response: UploadResponse) -> UploadResponse:
-        image = response.image
+        image, failure = response.image, response.image.failure
+        parts = image, *(Image(id=part_id, state=STATE_PENDING) for part_id in response.later_ids)
+        for part in parts:
+            self._wait_for(part)
+        if failure := failure or next((part.failure for part in parts if part.state == STATE_FAILED), ""):
+            response.change, image.failure = ingest_pb2.CHANGE_FAILED, failure
+        return response
+
+    def _wait_for(self, image: Image) -> None:
         with suppress(NotFoundError):
             while image.state == STATE_PENDING:
                 self._admission.pipeline.check()
                 image.CopyFrom(self._search.get_image(GetImageRequest(id=image.id, wait_seconds=1)).image)
         if image.state == STATE_PENDING:
             image.state = STATE_DELETED
-        if image.state == STATE_FAILED:
-            response.change = ingest_pb2.CHANGE_FAILED
-        return response
 
 
 def _pieces(request: UploadRequest, size: int, rest: Iterator[UploadRequest]) -> Iterator[bytes]:

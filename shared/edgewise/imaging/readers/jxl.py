@@ -13,7 +13,7 @@ from edgewise.vision.arrays import Array
 
 _HEADER_BYTES = 4096
 _LARGEST_METADATA = 1 << 22
-_BYTES_PER_SAMPLE = 12  # libjxl works in floats
+_BYTES_PER_SAMPLE = 8  # libjxl works in floats
 
 _LINEAR, _SRGB = 8, 13
 _GREY, _XYB, _CUSTOM, _P3 = 1, 2, 2, 11

@@ -8,13 +8,13 @@ import numpy as np
 import rawpy
 from PIL import Image
 
-from edgewise.imaging.readers.base import CAPTURED, ORIENTATION, ArrayFile
+from edgewise.imaging.readers.base import CAPTURED, ORIENTATION, PEAK_BYTES, ArrayFile
 from edgewise.imaging.readers.jpeg import JpegFile
 from edgewise.vision.arrays import Array
 
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
 _SHAPE_TOLERANCE = 0.03  # a preview leaves out the sensor's margin; one that differs more is a crop
-_BYTES_PER_PIXEL = 20
+_BYTES_PER_PIXEL, _BYTES_PER_PIXEL_AT_HALF_SIZE = 20, 10
 _SRGB_CURVE = 2.4, 12.92
 
 
@@ -39,8 +39,10 @@ class RawFile(ArrayFile):
     ) -> tuple[str, tuple[int, int, float, float]] | None:
         if size is None or size[0] >= self.width:
             return None
-        scale = size[0] / self.width
+        scale, pixels = size[0] / self.width, self.width * self.height
         self._size = size[0], max(1, round(self.height * scale))
+        if self._is_half_enough():
+            self.info[PEAK_BYTES] -= pixels * (_BYTES_PER_PIXEL - _BYTES_PER_PIXEL_AT_HALF_SIZE)
         return self.mode, (0, 0, size[0], self._sizes.height * scale)
 
     def read_pixels(self) -> Array:
@@ -50,7 +52,7 @@ class RawFile(ArrayFile):
                 rgb = np.asarray(preview.convert("RGB"))
             else:
                 try:
-                    is_small = 2 * self.width <= self._sizes.width
+                    is_small = self._is_half_enough()
                     rgb = raw.postprocess(
                         use_camera_wb=True, gamma=_SRGB_CURVE, half_size=is_small, user_flip=0
                     )
@@ -59,6 +61,9 @@ class RawFile(ArrayFile):
                         raise
                     rgb = np.asarray(preview.convert("RGB"))
         return cv2.resize(rgb, self.size, interpolation=cv2.INTER_AREA)
+
+    def _is_half_enough(self) -> bool:
+        return 2 * self.width <= self._sizes.width
 
     def _preview(self) -> Image.Image | None:
         with suppress(rawpy.LibRawError, OSError, SyntaxError):

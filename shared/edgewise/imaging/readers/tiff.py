@@ -42,6 +42,17 @@ def tiff_pages(file: IO[bytes]) -> Iterator[Image.Image]:
             usual = usual or _UsualPage(file)
             usual.turn_to(page)
             yield usual
+    if next_page_place(tiff):
+        raise OSError("its later pages are missing")
+
+
+def next_page_place(tiff: tifffile.TiffFile) -> int:
+    """Where the last page says that another starts, if that is past the end of the file, or else 0."""
+    tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+    place = int.from_bytes(
+        tiff.filehandle.read(tiff.tiff.offsetsize), "big" if tiff.byteorder == ">" else "little"
+    )
+    return place if place >= tiff.filehandle.size - 1 else 0
 
 
 def _as_raw(first: TiffPage, file: IO[bytes]) -> Image.Image | None:

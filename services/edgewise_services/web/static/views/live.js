@@ -64,7 +64,7 @@ function figures({ searchable, pending, failed, profile, disk, reindex }) {
       figure(
         "Disk free",
         bytes(disk.free_bytes),
-        days === null ? "use is not growing" : `full in ${counted(Math.ceil(days), "day")}`,
+        days === null ? "no lasting growth so far" : `full in ${counted(Math.ceil(days), "day")}`,
       ),
     reindex &&
       figure(

@@ -94,6 +94,7 @@ function details(image) {
   const facts = {
     Source: h("a", { href: link("search", { source }) }, source),
     Captured: fullTime(image.captured),
+    Page: image.page !== null && String(image.page),
     "In the clip": image.clip_seconds !== null && clipTime(image.clip_seconds),
     Size: `${image.width} × ${image.height}`,
     Labels:
