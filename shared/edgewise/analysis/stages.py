@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Sequence
-from functools import lru_cache
+from concurrent.futures import Future
+from functools import lru_cache, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from edgewise.analysis.recipe import Recipe
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.working import encode_working
 from edgewise.runtime.arithmetic import on_one_thread
+from edgewise.runtime.workers import Workers
 from edgewise.v1.image_pb2 import KIND_PICTURE, Image
 from edgewise.v1.pipeline_pb2 import Picture
 
@@ -45,6 +47,17 @@ def run_stages(
     else:
         result.jpeg = picture.jpeg
     return result
+
+
+def analyse(
+    workers: Workers, picture: Picture, model_folders: tuple[Path, ...], stages: tuple[str, ...] = STAGES
+) -> Future[Picture]:
+    """Have a worker run `stages`. A camera's picture goes ahead of the others."""
+    return workers.submit(
+        partial(run_stages, picture, stages, model_folders),
+        urgent=picture.image.live,
+        warm_up=partial(warm_up, picture.recipe, stages, model_folders),
+    )
 
 
 def families_of(picture: Picture, recipe: Recipe) -> list[Family]:

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from edgewise.analysis.stages import practice_picture
+from edgewise.analysis.stages import analyse, practice_picture
 from edgewise.engine.ingest.admission import Admission
-from edgewise.engine.ingest.local_pipeline import LocalPipeline, analyse
+from edgewise.engine.ingest.local_pipeline import LocalPipeline
 from edgewise.engine.ingest.uploads import IngestService
 from edgewise.engine.opening import open_folder
 from edgewise.errors import EdgewiseError

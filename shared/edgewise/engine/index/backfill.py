@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
 
-from edgewise.analysis.stages import STAGES
+from edgewise.analysis.stages import STAGES, analyse
 from edgewise.engine.index.generation import Generation
 from edgewise.engine.index.writer import ResultWriter, record_failure
-from edgewise.engine.ingest.local_pipeline import analyse
 from edgewise.errors import InvalidInputError, NotFoundError
 from edgewise.protocol.filters import All, AnyOf
 from edgewise.runtime.workers import Workers

@@ -4,11 +4,10 @@ import logging
 import threading
 import time
 from concurrent.futures import Future
-from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 
-from edgewise.analysis.stages import STAGES, run_stages, warm_up
+from edgewise.analysis.stages import STAGES, analyse
 from edgewise.engine.index.writer import ResultWriter
 from edgewise.errors import EdgewiseError, InvalidInputError, UnavailableError
 from edgewise.runtime import metrics
@@ -19,16 +18,6 @@ from edgewise.v1.pipeline_pb2 import Picture
 log = logging.getLogger(__name__)
 
 _FAULT_SECONDS = 3  # how long a fault is reported, and so how soon the work is tried again
-
-
-def analyse(
-    workers: Workers, picture: Picture, model_folders: tuple[Path, ...], stages: tuple[str, ...] = STAGES
-) -> Future[Picture]:
-    return workers.submit(
-        partial(run_stages, picture, stages, model_folders),
-        urgent=picture.image.live,
-        warm_up=partial(warm_up, picture.recipe, stages, model_folders),
-    )
 
 
 class LocalPipeline:
