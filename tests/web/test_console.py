@@ -91,7 +91,7 @@ def test_filters_narrow_the_results_and_outlast_more_like_this(open_page, sample
     page = open_page()
     page.get_by_label("Source", exact=True).first.select_option("shop (2)")
     assert set(shown_ids(page)) == {old.id, new.id}
-    page.get_by_label("More like this").first.click()
+    page.locator(f"#results [data-id='{old.id}']").get_by_label("More like this").click()
     expect(heading(page, "Similar photos")).to_be_visible()
     assert shown_ids(page) == [old.id, new.id]
     page.get_by_label("Time", exact=True).select_option("Last hour")
@@ -173,7 +173,7 @@ def test_a_pictures_page_overlays_what_each_stage_saw(open_page, samples):
 def test_names_labels_and_sources_stay_text(open_page, samples):
     samples.add_alert(HOSTILE, mosaic_jpeg(6))
     upload = partial(Upload, name=HOSTILE, source=HOSTILE, labels=[HOSTILE])
-    samples.add([upload(mosaic_jpeg(6), id=HOSTILE), upload(b"broken")])
+    samples.add([upload(mosaic_jpeg(6), id=HOSTILE), upload(b"broken", source="other")])
     page = open_page()
     page.locator("#results .frame").first.click()
     expect(page.locator("#picture h1")).to_have_text(HOSTILE)
