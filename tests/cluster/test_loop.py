@@ -1,13 +1,17 @@
 """The Kafka loop and its link, against a real broker."""
 
 import asyncio
+import signal
 import socket
+import subprocess
+import sys
 
 import pytest
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import KafkaError
 
 from edgewise.errors import InvalidInputError, LimitError, UnavailableError
+from edgewise_services.runtime.attempts import MOST_DEATHS
 from edgewise_services.runtime.consumer import Subscription, consume
 from edgewise_services.runtime.kafka import client_options
 from edgewise_services.runtime.settings import KafkaSettings
@@ -44,6 +48,7 @@ def test_a_stuck_message_holds_back_its_own_lanes_offsets_and_no_other_lane(kafk
             started.append(records[0].topic)
             if records[0].value == b"stuck":
                 await freed.wait()
+            yield []
 
         async def has(topic, offset):
             return await committed(link, topic) == offset
@@ -71,13 +76,42 @@ def test_a_message_whose_handler_fails_comes_again(kafka):
     async def fail(records):
         seen.append(records[0].value)
         raise UnavailableError("the store is down")
+        yield
 
-    for _ in range(2):
+    subscription = Subscription(f"{kafka.prefix}.edge.bulk", fail, give_up=lambda *_: pytest.fail("gave up"))
+    for _ in range(MOST_DEATHS + 1):
         with pytest.raises(UnavailableError, match="store is down"):
-            kafka.call(
-                lambda link: consume(link, [Subscription(f"{kafka.prefix}.edge.bulk", fail)], lambda: None)
-            )
-    assert seen == [b"first", b"first"]
+            kafka.call(lambda link: consume(link, [subscription], lambda: None))
+    assert seen == [b"first"] * (MOST_DEATHS + 1)
+
+
+def test_a_message_that_kills_the_whole_service_is_given_up_and_its_company_is_not(kafka):
+    kafka.send("edge.bulk", b"a", b"b", b"deadly", b"c", b"huge")
+    kafka.send("edge.live", b"d", b"e")
+    command = [sys.executable, "-m", "tests.cluster.mortal", kafka.settings.servers, kafka.prefix]
+    deaths = 0
+    while (status := subprocess.run(command, timeout=PATIENCE_SECONDS).returncode) and deaths < 9:
+        assert status == -signal.SIGKILL
+        deaths += 1
+    assert deaths == MOST_DEATHS
+    assert {record.value for record in kafka.read("grouping.bulk")} == {b"a", b"b", b"c", b"d", b"e"}
+    reasons = {record.key: record.value for record in kafka.read("dead")}
+    assert reasons.keys() == {b"deadly", b"huge"}
+    assert b"killed the whole service" in reasons[b"deadly"] and b"too large" in reasons[b"huge"]
+
+
+def test_a_groups_error_is_never_taken_for_an_absence_of_commits(kafka):
+    async def check(link):
+        partitions = await link.partitions([link.topics.dead])
+        ask, refusals = link.admin.list_consumer_group_offsets, [{}, {}]  # what aiokafka makes of the error
+
+        async def moving(*arguments, **options):
+            return refusals.pop() if refusals else await ask(*arguments, **options)
+
+        link.admin.list_consumer_group_offsets = moving
+        assert list(await link.committed("group", partitions)) == partitions and not refusals
+
+    kafka.call(check)
 
 
 def test_topics_get_the_stated_partitions_and_retention(kafka):

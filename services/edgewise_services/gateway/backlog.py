@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from aiokafka import AIOKafkaConsumer
 
 from edgewise.protocol.ids import version_at
-from edgewise_services.runtime.kafka import Link, patiently
+from edgewise_services.runtime.kafka import Link
 
 
 class Span(NamedTuple):
@@ -45,8 +44,7 @@ class Meter:
             )
         )
         committed = {key: entry.offset for group in groups for key, entry in group.items()}
-        starts = await patiently(partial(self._consumer.beginning_offsets, partitions))
-        ends = await patiently(partial(self._consumer.end_offsets, partitions))
+        starts, ends = await self._link.bounds(self._consumer, partitions)
         spans: dict[str, dict[int, Span]] = {topic: {} for topic in self._topics}
         for key in partitions:
             done = max(committed[key], starts[key])  # what retention took will never be handled

@@ -62,7 +62,7 @@ class Link:
             raise LimitError(f"its message of {len(value):,} bytes is too large for Kafka") from None
 
     async def partitions(self, topics: Sequence[str]) -> list[TopicPartition]:
-        described = await patiently(partial(self.admin.describe_topics, list(topics)))
+        described = await _patiently(partial(self.admin.describe_topics, list(topics)))
         return [
             TopicPartition(topic["topic"], partition["partition"])
             for topic in described
@@ -81,7 +81,14 @@ class Link:
                 raise CoordinatorNotAvailableError(f"{group} gave no offsets for {len(missing)} partitions")
             return dict(offsets)
 
-        return await patiently(ask)
+        return await _patiently(ask)
+
+    async def bounds(
+        self, consumer: AIOKafkaConsumer, partitions: Sequence[TopicPartition]
+    ) -> tuple[dict[TopicPartition, int], dict[TopicPartition, int]]:
+        """The offset of each partition's first message, and the one after its last."""
+        starts = await _patiently(partial(consumer.beginning_offsets, partitions))
+        return starts, await _patiently(partial(consumer.end_offsets, partitions))
 
     def consumer(self, group: str | None = None) -> AIOKafkaConsumer:
         return AIOKafkaConsumer(
@@ -165,13 +172,13 @@ async def linked(settings: KafkaSettings) -> AsyncIterator[Link]:
     async with AsyncExitStack() as stack:
         admin = AIOKafkaAdminClient(**options)
         await stack.enter_async_context(started(admin, admin.close))
-        await patiently(partial(_create_topics, admin, Topics(settings)))
+        await _patiently(partial(_create_topics, admin, Topics(settings)))
         producer = AIOKafkaProducer(**options, enable_idempotence=True, max_batch_size=512 << 10)
         await stack.enter_async_context(started(producer, producer.stop))
         yield Link(settings, Topics(settings), admin, producer)
 
 
-async def patiently(call: Callable[[], Awaitable[T]]) -> T:
+async def _patiently(call: Callable[[], Awaitable[T]]) -> T:
     """The admin client asks a random broker, and only once. This asks until one answers, or the deadline."""
 
     async def repeat() -> T:

@@ -11,8 +11,9 @@ from edgewise.protocol import limits
 from edgewise.runtime.metrics import STAGE_FAILURES
 from edgewise.v1.image_pb2 import STATE_FAILED, Image
 from edgewise.v1.pipeline_pb2 import Picture
-from edgewise_services.runtime.kafka import Link
+from edgewise_services.runtime.consumer import Output
 from edgewise_services.runtime.metrics import QUEUE_SECONDS
+from edgewise_services.runtime.topics import Topics
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ def received(record: ConsumerRecord, stage: str, lane: str) -> Picture:
     return picture
 
 
-async def send_dead_letter(link: Link, record: ConsumerRecord, stage: str, error: Exception) -> None:
+def dead_letter(topics: Topics, stage: str, record: ConsumerRecord, error: Exception) -> Output:
     """The letter is an `Image` without pixels: a replay takes those from the blob store."""
     image, reason = _parsed(record).image, f"in the {stage} stage, {error}"[:_REASON_LENGTH]
     letter = Image(
@@ -40,9 +41,10 @@ async def send_dead_letter(link: Link, record: ConsumerRecord, stage: str, error
         failure=reason,
     )
     origin = f"{record.topic}:{record.partition}:{record.offset}"
-    await link.send(link.topics.dead, letter.id, letter.SerializeToString(), reason=reason, origin=origin)
     STAGE_FAILURES.labels(stage).inc()
     log.warning("gave up on %s: %s", origin, reason, extra={"image_id": letter.id, "stage": stage})
+    headers = {"reason": reason, "origin": origin}
+    return Output(record, topics.dead, letter.id, letter.SerializeToString(), headers)
 
 
 def _parsed(record: ConsumerRecord) -> Picture:

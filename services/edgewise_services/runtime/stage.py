@@ -4,7 +4,7 @@ import asyncio
 import io
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future
 from contextlib import closing
 from functools import partial
@@ -25,14 +25,14 @@ from edgewise.runtime.metrics import STAGE_FAILURES, STAGE_SECONDS
 from edgewise.runtime.workers import Workers
 from edgewise.v1.ledger_pb2 import LookUpRequest
 from edgewise.v1.pipeline_pb2 import Picture, RunStageRequest, RunStageResponse
-from edgewise_services.runtime.consumer import Subscription, consume
+from edgewise_services.runtime.consumer import Output, Subscription, consume
 from edgewise_services.runtime.endpoint import Endpoint
-from edgewise_services.runtime.kafka import Link, run_on_kafka, together
-from edgewise_services.runtime.messages import received, send_dead_letter
+from edgewise_services.runtime.kafka import Link, run_on_kafka
+from edgewise_services.runtime.messages import dead_letter, received
 from edgewise_services.runtime.metrics import MESSAGES
 from edgewise_services.runtime.service import connect_to_search, serving
 from edgewise_services.runtime.settings import Settings
-from edgewise_services.runtime.topics import LANES, READERS
+from edgewise_services.runtime.topics import LANES, READERS, Topics
 
 log = logging.getLogger(__name__)
 
@@ -82,9 +82,10 @@ class Stage:
         subscriptions = [
             Subscription(
                 link.topics.read_by(self._name, lane),
-                partial(self._handle, link, lane),
+                partial(self._handle, link.topics, lane),
                 batch_size=_BATCH_SIZES[lane],
                 batches_in_flight=self._workers.count + 2,
+                give_up=partial(dead_letter, link.topics, self._name),
             )
             for lane in LANES
         ]
@@ -94,21 +95,28 @@ class Stage:
         finally:
             endpoint.set_ready(False)
 
-    async def _handle(self, link: Link, lane: str, records: Sequence[ConsumerRecord]) -> None:
+    async def _handle(
+        self, topics: Topics, lane: str, records: Sequence[ConsumerRecord]
+    ) -> AsyncIterator[list[Output]]:
         """Each picture is a job of its own, so it fails alone. The results leave together."""
-        topic = link.topics.read_by(READERS[READERS.index(self._name) + 1], lane)
-        results = [asyncio.create_task(self._analysed(record, lane)) for record in records]
-
-        async def pass_on(record: ConsumerRecord, result: Awaitable[Picture | None]) -> None:
-            try:
-                if picture := await result:
-                    await link.send(topic, picture.image.id, picture.SerializeToString())
-            except InvalidInputError as error:
-                await send_dead_letter(link, record, self._name, error)
-
-        await asyncio.wait(results, timeout=_COMPANY_SECONDS)
-        await together(*map(pass_on, records, results))
+        jobs = [asyncio.create_task(self._output(topics, lane, record)) for record in records]
+        try:
+            while jobs:
+                done, _ = await asyncio.wait(jobs, timeout=_COMPANY_SECONDS)
+                yield [output for job in jobs if job in done and (output := job.result())]
+                jobs = [job for job in jobs if job not in done]
+        finally:
+            for job in jobs:
+                job.cancel()
         MESSAGES.labels(self._name, lane).inc(len(records))
+
+    async def _output(self, topics: Topics, lane: str, record: ConsumerRecord) -> Output | None:
+        try:
+            picture = await self._analysed(record, lane)
+        except InvalidInputError as error:
+            return dead_letter(topics, self._name, record, error)
+        topic = topics.read_by(READERS[READERS.index(self._name) + 1], lane)
+        return Output(record, topic, picture.image.id, picture.SerializeToString()) if picture else None
 
     async def _analysed(self, record: ConsumerRecord, lane: str) -> Picture | None:
         picture = received(record, self._name, lane)

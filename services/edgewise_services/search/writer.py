@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -17,9 +17,9 @@ from edgewise.errors import InvalidInputError
 from edgewise.runtime.metrics import STAGE_FAILURES, STAGE_SECONDS
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.pipeline_pb2 import Picture
-from edgewise_services.runtime.consumer import Subscription
+from edgewise_services.runtime.consumer import Output, Subscription
 from edgewise_services.runtime.kafka import Link
-from edgewise_services.runtime.messages import received, send_dead_letter
+from edgewise_services.runtime.messages import dead_letter, received
 from edgewise_services.runtime.metrics import MESSAGES
 from edgewise_services.runtime.topics import LANES
 
@@ -41,13 +41,16 @@ class Writer:
         ]
         return [*results, Subscription(link.topics.dead, self._handle_dead, _BATCH_SIZE)]
 
-    async def _handle(self, link: Link, lane: str, records: Sequence[ConsumerRecord]) -> None:
-        for record, error in await asyncio.to_thread(self._write, lane, records):
-            await send_dead_letter(link, record, _STAGE, error)
+    async def _handle(
+        self, link: Link, lane: str, records: Sequence[ConsumerRecord]
+    ) -> AsyncIterator[list[Output]]:
+        unfit = await asyncio.to_thread(self._write, lane, records)
+        yield [dead_letter(link.topics, _STAGE, record, error) for record, error in unfit]
         MESSAGES.labels(_STAGE, lane).inc(len(records))
 
-    async def _handle_dead(self, records: Sequence[ConsumerRecord]) -> None:
+    async def _handle_dead(self, records: Sequence[ConsumerRecord]) -> AsyncIterator[list[Output]]:
         await asyncio.to_thread(self._fail, records)
+        yield []
 
     def _write(self, lane: str, records: Sequence[ConsumerRecord]) -> list[tuple[ConsumerRecord, Exception]]:
         """Returns those that are unfit. The store's refusal of one would block the topic."""
