@@ -1,4 +1,6 @@
 #!/bin/sh
-# wheels.sh SOURCE WHEELS: a wheel of Edgewise and of each dependency, compiled here where none is published.
+# wheels.sh SOURCE WHEELS [PIP OPTIONS]: wheels of Edgewise and its dependencies, compiled where none is published.
 set -eu
-pip wheel --quiet --constraint "$1/constraints.txt" --wheel-dir "$2" "$1"
+source=$1 wheels=$2
+shift 2
+pip wheel --quiet --constraint "$source/constraints.txt" --wheel-dir "$wheels" "$@" "$source"

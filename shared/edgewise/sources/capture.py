@@ -16,7 +16,7 @@ from av.video.stream import VideoStream
 from edgewise.errors import EdgewiseError, UnavailableError
 from edgewise.imaging.working import encode_jpeg, encode_working
 from edgewise.runtime.children import reply_pipe
-from edgewise.sources.frames import ANY_TAGS, DECODER_OPTIONS, decoded, upright_rgb, video_stream
+from edgewise.sources.frames import DECODER_OPTIONS, decoded, open_input, upright_rgb, video_stream
 from edgewise.sources.gate import Gate
 from edgewise.sources.reports import Backoff, CameraFrame, Order, Report, Stream
 
@@ -147,7 +147,7 @@ def _opened(stream: Stream, timeout: float) -> av.container.InputContainer:
     av.logging.set_level(av.logging.ERROR)
     try:
         options = _OPTIONS | stream.options
-        return av.open(stream.url, "r", stream.demuxer, options, timeout=timeout, **ANY_TAGS)
+        return open_input(stream.url, stream.demuxer, options, timeout)
     except av.FFmpegError as error:
         for words, problem in _CERTIFICATE_PROBLEMS.items():
             if words in str(error.log):

@@ -1,7 +1,7 @@
 """Decoding a video stream's packets to upright pixels, for files and cameras alike."""
 
 from fractions import Fraction
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 import cv2
@@ -17,9 +17,18 @@ from edgewise.vision.arrays import Array
 MAX_FRAME_PIXELS = 8192 * 8192
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS), "threads": "1"}
 #: PyAV 18, the last for Python 3.11, must be told to accept tags that are not UTF-8. Later ones always do.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 _WIDEST_PIXEL = 4
 _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+
+
+def open_input(
+    source: str | BinaryIO, demuxer: str | None, options: dict[str, str], timeout: float | None = None
+) -> av.container.InputContainer:
+    container: av.container.InputContainer = av.open(
+        source, "r", demuxer, options, timeout=timeout, **_ANY_TAGS
+    )
+    return container
 
 
 def video_stream(container: av.container.InputContainer, chosen: VideoStream | None = None) -> VideoStream:

@@ -15,10 +15,10 @@ from edgewise.imaging.opening import open_file
 from edgewise.sources.clocks import Calendar, Timeline
 from edgewise.sources.endings import Ending, ending_of
 from edgewise.sources.frames import (
-    ANY_TAGS,
     DECODER_OPTIONS,
     MAX_FRAME_PIXELS,
     decoded,
+    open_input,
     upright_rgb,
     video_stream,
 )
@@ -92,7 +92,7 @@ def _joined_recordings(file: BinaryIO, timeline: Timeline) -> Iterator[TimedFram
 
 def _open(file: BinaryIO, demuxer: str | None = None, **options: str) -> InputContainer:
     file.seek(0)
-    return av.open(file, "r", demuxer, _OPTIONS | options, **ANY_TAGS)
+    return open_input(file, demuxer, _OPTIONS | options)
 
 
 def _transport_recording(container: InputContainer, timeline: Timeline) -> Generator[TimedFrame, None, int]:
