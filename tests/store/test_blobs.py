@@ -1,5 +1,6 @@
 """The contract of `Blobs`, in a folder and on a real S3 server."""
 
+import re
 import secrets
 
 import pytest
@@ -9,6 +10,7 @@ from edgewise.store.blobs.folder import FolderBlobs
 from edgewise.store.blobs.pictures import Pictures
 from edgewise.store.blobs.s3 import S3Blobs
 from edgewise.v1.image_pb2 import Image
+from tests.proxy import Proxy
 from tests.seaweed import BUCKET, KEYS, REGION, SeaweedFs
 
 
@@ -18,8 +20,9 @@ def seaweed(tmp_path_factory):
         yield server
 
 
-def on_s3(seaweed, bucket=BUCKET, keys=KEYS):
-    return S3Blobs(bucket, prefix=secrets.token_hex(4), endpoint=seaweed.endpoint, region=REGION, keys=keys)
+def on_s3(seaweed, bucket=BUCKET, keys=KEYS, proxy=None):
+    endpoint = (proxy or seaweed).endpoint
+    return S3Blobs(bucket, prefix=secrets.token_hex(4), endpoint=endpoint, region=REGION, keys=keys)
 
 
 @pytest.fixture(params=["folder", "s3"])
@@ -73,3 +76,18 @@ def test_a_wrong_key_or_bucket_is_a_passing_fault_and_never_a_missing_picture(se
     with pytest.raises(UnavailableError, match="the S3 bucket") as caught:
         on_s3(seaweed, **wrong).get("ab/one")
     assert "a-wrong-secret" not in str(caught.value)
+
+
+def test_s3_removes_hundreds_of_pictures_in_one_request(seaweed):
+    with Proxy(seaweed.endpoint) as proxy:
+        Pictures(on_s3(seaweed, proxy=proxy)).remove([f"ab{number}" for number in range(200)])
+    assert re.findall(rb"([A-Z]+) /\S* HTTP/1.1", proxy.sent) == [b"POST"]
+
+
+def test_no_request_to_s3_has_to_carry_a_large_original_whole(seaweed):
+    with Proxy(seaweed.endpoint) as proxy:
+        blobs = on_s3(seaweed, proxy=proxy)
+        blobs.put("ab/large", data := bytes(range(251)) * 50_000)
+        assert blobs.get("ab/large") == data
+    assert max(map(int, re.findall(rb"content-length: (\d+)", proxy.sent))) == 5 << 20
+    assert proxy.sent.count(b"range: bytes=") == 3

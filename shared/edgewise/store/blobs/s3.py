@@ -12,6 +12,9 @@ from obstore.store import S3Store
 from edgewise.errors import NotFoundError, UnavailableError
 
 _PUTS_AT_ONCE = 32
+#: A request has 30 seconds, so a larger blob travels in parts. This is the smallest that S3 allows.
+_PART_BYTES = 5 << 20
+_PARTS_AT_ONCE = 4
 
 
 class S3Blobs:
@@ -46,7 +49,10 @@ class S3Blobs:
 
     def put(self, key: str, data: bytes) -> None:
         with self._explained():
-            self._store.put(key, data, use_multipart=False)  # a crash would leave parts that nobody sees
+            in_parts = len(data) > _PART_BYTES
+            self._store.put(
+                key, data, use_multipart=in_parts, chunk_size=_PART_BYTES, max_concurrency=_PARTS_AT_ONCE
+            )
 
     def put_copies(self, blobs: Mapping[str, bytes]) -> None:
         with ThreadPoolExecutor(_PUTS_AT_ONCE) as threads:
@@ -55,7 +61,11 @@ class S3Blobs:
     def get(self, key: str) -> bytes:
         with self._explained():
             try:
-                return bytes(self._store.get(key).bytes())
+                answer = self._store.get(key)
+                if (size := answer.meta["size"]) <= _PART_BYTES:
+                    return bytes(answer.bytes())
+                del answer  # which ends its request
+                return self._get_in_parts(key, size)
             except FileNotFoundError:
                 self.keys(key)  # with the whole bucket gone, nothing is known to be absent
                 raise NotFoundError(f"the blob store has no {key}") from None
@@ -65,11 +75,19 @@ class S3Blobs:
             return [entry["path"] for entries in self._store.list(folder) for entry in entries]
 
     def remove(self, keys: Sequence[str]) -> None:
+        """In one request for each thousand keys."""
         with self._explained():
             self._store.delete(list(keys))
 
     def free_bytes(self) -> None:
         return None
+
+    def _get_in_parts(self, key: str, size: int) -> bytes:
+        def part(start: int) -> Any:
+            return self._store.get_range(key, start=start, end=min(start + _PART_BYTES, size))
+
+        with ThreadPoolExecutor(_PARTS_AT_ONCE) as threads:
+            return b"".join(threads.map(part, range(0, size, _PART_BYTES)))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
