@@ -5,6 +5,7 @@ QDRANT_TEST_URL, and its API key in QDRANT_TEST_KEY.
 """
 
 import threading
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -27,16 +28,23 @@ def record(point):
 
 
 class StandIn(grpc.ServerInterceptor):
-    """Its data outlives `stop` and `start`. `requests` holds those that set collections up."""
+    """Its data outlives `stop` and `start`. `requests` holds those that set collections up.
+
+    `traffic` holds the latest writes and queries. While `is_full`, it refuses every write, deletes included,
+    as a server with a full disk does.
+    """
 
     def __init__(self, certificate=None):
         self.local, self.requests = QdrantClient(":memory:"), []
+        self.traffic, self.is_full = deque(maxlen=20), False
         self._port, self._certificate, self._lock = free_port(), certificate, threading.Lock()
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self._port}"
 
     def start(self):
         self._server = grpc.server(
-            ThreadPoolExecutor(8), interceptors=[self], options=[("grpc.max_receive_message_length", -1)]
+            ThreadPoolExecutor(8),
+            interceptors=[self],
+            options=[("grpc.max_receive_message_length", -1), ("grpc.http2.max_ping_strikes", 0)],
         )
         pb.add_CollectionsServicer_to_server(Collections(self.local, self.requests), self._server)
         pb.add_PointsServicer_to_server(Points(self.local, self.requests), self._server)
@@ -64,6 +72,10 @@ class StandIn(grpc.ServerInterceptor):
         def guarded(request, context):
             if dict(details.invocation_metadata).get("api-key") != KEY:
                 context.abort(grpc.StatusCode.UNAUTHENTICATED, "Invalid API key or JWT")
+            if details.method.endswith(("/UpdateBatch", "/Query")):
+                self.traffic.append(request)
+            if self.is_full and details.method.endswith("/UpdateBatch"):
+                context.abort(grpc.StatusCode.INTERNAL, "Service internal error: No space left on device")
             with self._lock:
                 name = getattr(request, "collection_name", None)
                 if "/qdrant.Points/" in details.method and not self.local.collection_exists(name):
@@ -110,7 +122,7 @@ class Points(pb.PointsServicer):
         return pb.PointsOperationResponse(result={"status": pb.UpdateStatus.Completed})
 
     def UpdateBatch(self, request, context):
-        assert request.wait and request.operations
+        assert request.wait and len(request.operations) == 1, "a server flushes after each operation"
         operations = [Read.convert_points_update_operation(each) for each in request.operations]
         results = self._local.batch_update_points(request.collection_name, operations)
         return pb.UpdateBatchResponse(result=map(Write.convert_update_result, results))

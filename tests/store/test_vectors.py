@@ -14,7 +14,10 @@ from edgewise.store.vectors.edge import EdgeStore
 from edgewise.store.vectors.interface import LostVectorsError, Point
 from edgewise.v1.image_pb2 import Filter, Image
 
-SPACES = [SimpleNamespace(name=kind, kind=kind, size=8) for kind in ("dense", "multi", "sparse")]
+SPACES = [
+    SimpleNamespace(name=kind, kind=kind, size=8, is_seldom_searched=False)
+    for kind in ("dense", "multi", "sparse")
+]
 ONES = np.ones(8, np.float32)
 
 

@@ -31,6 +31,8 @@ class Space:
     feature: Feature[Any]
     kind: Literal["dense", "multi", "sparse"]
     size: int = 0
+    #: No default method searches it, so a Qdrant server spends neither a graph nor memory on it.
+    is_seldom_searched: bool = False
 
     @property
     def name(self) -> str:

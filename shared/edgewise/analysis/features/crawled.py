@@ -60,4 +60,4 @@ def draw_objects(analysis: Analysis) -> Array:
     return picture
 
 
-OBJECTS = Space(object_histograms, "multi", ANGLES + COARSE_WORDS)
+OBJECTS = Space(object_histograms, "multi", ANGLES + COARSE_WORDS, is_seldom_searched=True)

@@ -86,8 +86,8 @@ def _draw_regions(analysis: Analysis) -> Array:
     return picture
 
 
-CEDD = Space(cedd_direction, "dense", BINS)
-BAG_OF_REGIONS = Space(bag_of_regions, "dense", CODEBOOK_WORDS)
+CEDD = Space(cedd_direction, "dense", BINS, is_seldom_searched=True)
+BAG_OF_REGIONS = Space(bag_of_regions, "dense", CODEBOOK_WORDS, is_seldom_searched=True)
 APPEARANCE = Space(appearance_vector, "dense", len(appearance.ASPECTS) * appearance.AXES)
 COPIES = Space(digest_term, "sparse")
 

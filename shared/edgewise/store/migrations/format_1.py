@@ -35,20 +35,21 @@ class _Space(NamedTuple):
     name: str
     kind: Literal["dense", "multi", "sparse"]
     size: int = 0
+    is_seldom_searched: bool = False
 
 
 #: What format 1 stored, by the family that it now belongs to. All of those are at version 1.
 _SPACES = {
     "shapes": [_Space("shapes", "multi", 64)],
     "regions": [
-        _Space("cedd_direction", "dense", 144),
-        _Space("bag_of_regions", "dense", 200),
+        _Space("cedd_direction", "dense", 144, True),
+        _Space("bag_of_regions", "dense", 200, True),
         _Space("look", "dense", 256),
         _Space("digest_term", "sparse"),
     ],
     "objects": [
         _Space("visual_words", "sparse"),
-        _Space("object_histograms", "multi", 63),
+        _Space("object_histograms", "multi", 63, True),
         _Space("spot_layouts", "multi", 34),
     ],
     "network": [_Space("embedding", "dense", 384), _Space("themes", "multi", 384)],

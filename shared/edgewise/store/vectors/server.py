@@ -13,8 +13,9 @@ from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from edgewise.analysis.family import Sparse
 from edgewise.errors import UnavailableError
 from edgewise.protocol.api import in_calls
-from edgewise.protocol.filters import EVERYTHING, Condition
-from edgewise.store.vectors.dialect import Dialect, by_payload, from_qdrant, payload
+from edgewise.protocol.filters import Condition
+from edgewise.store.vectors import server_tuning as tuning
+from edgewise.store.vectors.dialect import Dialect, from_qdrant, payload
 from edgewise.store.vectors.interface import LostVectorsError, Point, VectorShape, is_empty
 from edgewise.v1.image_pb2 import Image
 from edgewise.vision.arrays import Array
@@ -23,6 +24,7 @@ _GRPC_PORT = 6334
 _DEADLINE_SECONDS = 30
 _PAGE = 500
 _POINTS_AT_ONCE = 64
+_KEEPALIVE_SECONDS = 10
 _DIALECT = Dialect(models, models.Range, lambda keys: models.HasIdCondition(has_id=list(keys)))
 
 
@@ -38,7 +40,17 @@ class QdrantServer:
         shards: int = 1,
         replicas: int = 1,
     ) -> None:
-        options: dict[str, Any] = {"grpc.enable_http_proxy": 0, "grpc.max_reconnect_backoff_ms": 1_000}
+        options: dict[str, Any] = {
+            "grpc.enable_http_proxy": 0,
+            "grpc.max_reconnect_backoff_ms": 1_000,
+            # No compression: offered gzip, the server spends most of a query's time on it.
+            "grpc.compression_enabled_algorithms_bitset": 1,
+            # Without pings, calls go on to a vanished node until TCP gives up, a quarter of an hour later.
+            "grpc.keepalive_time_ms": _KEEPALIVE_SECONDS * 1000,
+            "grpc.keepalive_timeout_ms": _KEEPALIVE_SECONDS * 1000,
+            "grpc.http2.ping_timeout_ms": _KEEPALIVE_SECONDS * 1000,
+            "grpc.http2.max_pings_without_data": 0,
+        }
         if tls_ca:
             options["root_certificates"] = tls_ca.read_bytes()
         self._client = QdrantClient(
@@ -54,18 +66,22 @@ class QdrantServer:
         self._url, self._prefix, self._shards, self._replicas = url, prefix, shards, replicas
 
     def create(self, collection: str, spaces: Sequence[VectorShape]) -> None:
-        name, words = self._full_name(collection), models.SparseVectorParams(modifier=models.Modifier.IDF)
+        name = self._full_name(collection)
         with self.client() as client:
             client.create_collection(
                 name,
-                vectors_config={space.name: _dense(space) for space in spaces if space.kind != "sparse"},
-                sparse_vectors_config={space.name: words for space in spaces if space.kind == "sparse"},
+                vectors_config={
+                    space.name: tuning.dense(space) for space in spaces if space.kind != "sparse"
+                },
+                sparse_vectors_config={
+                    space.name: tuning.SPARSE for space in spaces if space.kind == "sparse"
+                },
                 shard_number=self._shards,
                 replication_factor=self._replicas,
                 write_consistency_factor=(self._replicas + 1) // 2,
             )
-            for field in ("terms", "captured"):
-                client.create_payload_index(name, field, models.PayloadSchemaType.INTEGER)
+            for field, index in tuning.PAYLOAD_INDEXES.items():
+                client.create_payload_index(name, field, index)
 
     def open(self, collection: str) -> "ServerCollection":
         return ServerCollection(self, self._full_name(collection))
@@ -99,21 +115,18 @@ class ServerCollection:
 
     def put(self, points: Sequence[Point]) -> None:
         for some in in_calls(points, _POINTS_AT_ONCE):
-            structs = [
-                models.PointStruct(id=image.key, vector=_DIALECT.vectors(vectors), payload=payload(image))
-                for image, vectors in some
-            ]
-            self._change([models.UpsertOperation(upsert=models.PointsList(points=structs))])
+            self._upsert(some, models.UpdateMode.UPSERT)
 
     def relabel(self, images: Sequence[Image]) -> None:
-        changes = [
-            models.SetPayload(payload=fields, filter=_DIALECT.filter(EVERYTHING, keys))
-            for fields, keys in by_payload(images)
-        ]
-        self._change([models.OverwritePayloadOperation(overwrite_payload=change) for change in changes])
+        """Only whole points can have different payloads in one operation, so they are written again."""
+        for some in in_calls(images, _POINTS_AT_ONCE):
+            stored = self.vectors([image.key for image in some])
+            if points := [Point(image, stored[image.key]) for image in some if image.key in stored]:
+                self._upsert(points, models.UpdateMode.UPDATE_ONLY)  # one that was just deleted stays so
 
     def remove(self, keys: Sequence[str]) -> None:
-        self._change([models.DeleteOperation(delete=models.PointIdsList(points=list(keys)))] if keys else [])
+        if keys:
+            self._change(models.DeleteOperation(delete=models.PointIdsList(points=list(keys))))
 
     def nearest(
         self,
@@ -131,6 +144,7 @@ class ServerCollection:
                 _DIALECT.vector(vector),
                 using=space,
                 query_filter=_DIALECT.filter(wanted, among),
+                search_params=tuning.search(limit, exact=among is not None),
                 limit=limit,
                 with_payload=False,
             )
@@ -167,19 +181,18 @@ class ServerCollection:
     def close(self) -> None:
         """The connection is the server's to close."""
 
-    def _change(self, operations: Sequence[models.UpdateOperation]) -> None:
+    def _upsert(self, points: Sequence[Point], mode: models.UpdateMode) -> None:
+        structs = [
+            models.PointStruct(id=image.key, vector=_DIALECT.vectors(vectors), payload=payload(image))
+            for image, vectors in points
+        ]
+        self._change(models.UpsertOperation(upsert=models.PointsList(points=structs, update_mode=mode)))
+
+    def _change(self, operation: models.UpdateOperation) -> None:
+        """Each operation costs the server a flush under the shard's lock, so a batch goes as one."""
         with self.client() as client:
-            for some in in_calls(operations, _POINTS_AT_ONCE):
-                results = client.batch_update_points(self.name, some, ordering=models.WriteOrdering.MEDIUM)
-                if any(result.status != models.UpdateStatus.COMPLETED for result in results):
-                    raise UnavailableError("Qdrant did not finish a write in time")
-
-
-def _dense(space: VectorShape) -> models.VectorParams:
-    max_sim = models.MultiVectorConfig(comparator=models.MultiVectorComparator.MAX_SIM)
-    return models.VectorParams(
-        size=space.size,
-        distance=models.Distance.DOT,
-        datatype=models.Datatype.FLOAT16,
-        multivector_config=max_sim if space.kind == "multi" else None,
-    )
+            (result,) = client.batch_update_points(
+                self.name, [operation], ordering=models.WriteOrdering.MEDIUM
+            )
+        if result.status != models.UpdateStatus.COMPLETED:
+            raise UnavailableError("Qdrant did not finish a write in time")
