@@ -105,7 +105,11 @@ def test_an_http_route_needs_its_role(http, verb, path):
         return http.request(verb, path.replace("{id:path}", "an-id"), headers=headers).status_code
 
     assert {status(None), status(WRITE_KEY[:-1])} == ({200} if path in OPEN else {401})
-    changes_data = verb in ("POST", "DELETE") and path not in ("/v1/search", "/v1/preview", "/v1/session")
+    changes_data = verb in ("POST", "PATCH", "DELETE") and path not in (
+        "/v1/search",
+        "/v1/preview",
+        "/v1/session",
+    )
     assert status(READ_KEY) == 403 if changes_data else status(READ_KEY) == status(WRITE_KEY)
     assert status(WRITE_KEY) not in (401, 403, 500)
 
@@ -116,7 +120,6 @@ def test_every_route_is_named_after_the_method_that_gives_its_role():
         "CheckFiles",
         "MoveFiles",
         "FinishItem",
-        "UpdateImages",
         "EndSession",
         "CheckSession",
     }

@@ -16,6 +16,7 @@ from edgewise_services.cli import (
     service,
     serving,
     training,
+    updating,
 )
 from edgewise_services.runtime.logs import start_logging
 from edgewise_services.runtime.text import printable
@@ -36,6 +37,7 @@ for command in (
     service.service,
     managing.status,
     managing.duplicates,
+    updating.update,
     managing.delete,
     managing.replay,
     indexing.reindex,

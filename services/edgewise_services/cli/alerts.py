@@ -1,5 +1,6 @@
 """`edgewise alert add | list | remove | watch`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,8 @@ def add(
     ] = None,
     sources: shared.Sources = None,
     labels: shared.Labels = None,
+    where: shared.Where = None,
+    folders: shared.Folders = None,
     since: shared.Since = None,
     until: shared.Until = None,
     data: shared.Data = None,
@@ -50,6 +53,8 @@ def add(
             cooldown_seconds=cooldown,
             source=sources,
             labels=labels,
+            where=where,
+            folder=folders,
             since=since,
             until=until,
         )
@@ -85,10 +90,11 @@ def list_alerts(
                 ",".join(f"{part:g}" for part in alert.zone or ()),
                 ", ".join(alert.sources),
                 ", ".join(alert.labels),
+                ", ".join([*(json.dumps(test, ensure_ascii=False) for test in alert.where), *alert.folders]),
             )
             for alert in alerts
         ]
-        print_table(["name", "mode", "threshold", "cool-down", "zone", "sources", "labels"], rows)
+        print_table(["name", "mode", "threshold", "cool-down", "zone", "sources", "labels", "where"], rows)
 
 
 @app.command()

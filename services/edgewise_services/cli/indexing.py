@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -27,6 +27,10 @@ def index(
     labels: Annotated[
         list[str] | None, Option("--label", metavar="LABEL", help="Tag them. Repeat for more.")
     ] = None,
+    values: shared.Values = None,
+    table_file: Annotated[
+        Path | None, Option("--metadata", metavar="FILE.csv", help="A row of metadata for each file.")
+    ] = None,
     prune: Annotated[bool, Option("--prune", help="Also drop the entries of files that are gone.")] = False,
     workers: shared.Workers = None,
     models: shared.Models = None,
@@ -37,6 +41,7 @@ def index(
 ) -> None:
     """Add pictures, videos and folders. Run it again to resume, or to pick up changes."""
     from edgewise.sources.folders import Scan
+    from edgewise.sources.metadata_table import MetadataTable
 
     start = time.monotonic()
     settings = shared.load_settings(
@@ -51,8 +56,17 @@ def index(
     if not prune and not any(path.exists() for path in paths):
         raise InvalidInputError(f"there is no file or folder {paths[0]}")
     files = [file for file in scan if not prune or Path(file.path).exists()]
+    metadata, table = (
+        shared.metadata_of(values),
+        MetadataTable.read(table_file, paths) if table_file else None,
+    )
+    if table:
+        types = ", ".join(f"{key} ({kind})" for key, kind in table.types.items())
+        say(f"{table_file} describes {counted(len(table.files), 'file')}: {types or 'no metadata'}")
     with shared.open_session(settings, create=True) as session:
-        results = add_with_progress(session, files, source, labels)
+        results = add_with_progress(
+            session, files, source=source, labels=labels or (), metadata=metadata, table=table
+        )
         pruned, spared = session.prune(*paths) if prune else (0, [])
         total = len(session)
 
@@ -109,9 +123,7 @@ def reindex(
         print(f"The index holds {counted(status.searchable, 'image')}, by the recipe {status.recipe_id}.")
 
 
-def add_with_progress(
-    session: "Session", files: "list[FoundFile]", source: str | None = None, labels: list[str] | None = None
-) -> "list[AddResult]":
+def add_with_progress(session: "Session", files: "list[FoundFile]", **details: Any) -> "list[AddResult]":
     with progress("Indexing", len(files)) as step:
 
         def report(result: "AddResult") -> None:
@@ -119,4 +131,4 @@ def add_with_progress(
                 say(f"failed: {result.name}: {result.error}")
             step()
 
-        return session.add(files, source=source, labels=labels or (), on_result=report)
+        return session.add(files, on_result=report, **details)

@@ -9,7 +9,16 @@ from typer import Argument, Option
 
 from edgewise.errors import NotFoundError
 from edgewise_services.cli import options as shared
-from edgewise_services.cli.output import counted, local_time, plain, print_json, print_table, say, titled
+from edgewise_services.cli.output import (
+    counted,
+    local_time,
+    metadata_text,
+    plain,
+    print_json,
+    print_table,
+    say,
+    titled,
+)
 from edgewise_services.runtime.text import printable
 
 if TYPE_CHECKING:
@@ -53,6 +62,8 @@ def list_images(
     limit: Annotated[int | None, Option(min=1, metavar="N", help="Only the newest N.")] = None,
     sources: shared.Sources = None,
     labels: shared.Labels = None,
+    where: shared.Where = None,
+    folders: shared.Folders = None,
     since: shared.Since = None,
     until: shared.Until = None,
     data: shared.Data = None,
@@ -63,7 +74,18 @@ def list_images(
     """List the images, newest first."""
     with shared.existing(data, server, config) as session:
         images = list(
-            islice(session.images(state, source=sources, labels=labels, since=since, until=until), limit)
+            islice(
+                session.images(
+                    state,
+                    source=sources,
+                    labels=labels,
+                    where=where,
+                    folder=folders,
+                    since=since,
+                    until=until,
+                ),
+                limit,
+            )
         )
     if as_json:
         print_json(images)
@@ -75,16 +97,19 @@ def list_images(
                 image.source,
                 ", ".join(image.labels),
                 titled(image),
+                metadata_text(image),
                 image.failure or "",
             )
             for image in images
         ]
-        print_table(["id", "captured", "source", "labels", "name", "failure"], rows)
+        print_table(["id", "captured", "source", "labels", "name", "metadata", "failure"], rows)
 
 
 def duplicates(
     sources: shared.Sources = None,
     labels: shared.Labels = None,
+    where: shared.Where = None,
+    folders: shared.Folders = None,
     since: shared.Since = None,
     until: shared.Until = None,
     data: shared.Data = None,
@@ -94,7 +119,9 @@ def duplicates(
 ) -> None:
     """List groups of copies: resized, recompressed or lightly cropped."""
     with shared.existing(data, server, config) as session:
-        groups = session.duplicates(source=sources, labels=labels, since=since, until=until)
+        groups = session.duplicates(
+            source=sources, labels=labels, where=where, folder=folders, since=since, until=until
+        )
     if as_json:
         print_json(groups)
     elif not groups:
@@ -114,6 +141,8 @@ def delete(
     ] = None,
     sources: shared.Sources = None,
     labels: shared.Labels = None,
+    where: shared.Where = None,
+    folders: shared.Folders = None,
     since: shared.Since = None,
     until: shared.Until = None,
     data: shared.Data = None,
@@ -123,8 +152,10 @@ def delete(
 ) -> None:
     """Remove images from the index, by id, path or filter. Your own files are never touched."""
     with shared.existing(data, server, config) as session:
-        ids = None if not targets else _ids_of(targets, session)
-        deleted = session.delete(ids, source=sources, labels=labels, since=since, until=until)
+        ids = None if not targets else ids_of(targets, session)
+        deleted = session.delete(
+            ids, source=sources, labels=labels, where=where, folder=folders, since=since, until=until
+        )
     if as_json:
         print_json({"deleted": deleted})
     else:
@@ -150,7 +181,7 @@ def replay(
         print(f"Replayed {counted(replayed, 'image')}.")
 
 
-def _ids_of(targets: list[str], session: "Session") -> list[str]:
+def ids_of(targets: list[str], session: "Session") -> list[str]:
     from edgewise.client.pruning import files_under
     from edgewise.client.results import name_of
     from edgewise.sources.folders import absolute

@@ -38,6 +38,16 @@ Sources = Annotated[
 Labels = Annotated[
     list[str] | None, Option("--label", metavar="LABEL", help="Only with this label. Repeat for more.")
 ]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="TEST", help="Such as 'price<100', 'sku=A1|B2' or 'labels!=sold'. Repeat for more."),
+]
+Folders = Annotated[
+    list[str] | None, Option("--folder", metavar="DIR", help="Only files in or below it. Repeat for more.")
+]
+Values = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Give them this metadata. Repeat for more.")
+]
 Since = Annotated[
     str | None, Option(metavar="TIME", help="Captured at or after, as 2026-05-31 or 2026-05-31T14:30.")
 ]
@@ -96,6 +106,16 @@ def four_numbers(text: str | None, option: str) -> list[float] | None:
     except ValueError:
         raise typer.BadParameter(f"{text!r} is not four numbers, X,Y,W,H", param_hint=option) from None
     return [x, y, width, height]
+
+
+def metadata_of(values: list[str] | None) -> dict[str, Any]:
+    from edgewise.client.metadata import typed
+
+    pairs = [text.partition("=") for text in values or ()]
+    for key, equals, _ in pairs:
+        if not equals:
+            raise typer.BadParameter(f"{key!r} is not KEY=VALUE", param_hint="--set")
+    return {key.strip(): typed(value.strip()) for key, _, value in pairs}
 
 
 def mode_for(image: str, mode: ModeName | None) -> ModeName | None:

@@ -77,6 +77,10 @@ def titled(image: "ImageInfo", name: str | None = None) -> str:
     return f"{name} at {minutes:.0f}:{seconds:04.1f}"
 
 
+def metadata_text(image: "ImageInfo") -> str:
+    return ", ".join(f"{key}={value}" for key, value in image.metadata.items())
+
+
 def plain(value: Any) -> Any:
     """Results and messages as what JSON can hold."""
     if dataclasses.is_dataclass(value):

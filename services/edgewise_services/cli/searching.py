@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from edgewise.errors import InvalidInputError
 from edgewise_services.cli import options as shared
-from edgewise_services.cli.output import local_time, print_json, print_table, say, titled
+from edgewise_services.cli.output import local_time, metadata_text, print_json, print_table, say, titled
 
 if TYPE_CHECKING:
     from edgewise.client.results import Hit
@@ -32,6 +32,8 @@ def search(
     fold: Annotated[bool, Option("--fold", help="Give a run of near-identical frames as one hit.")] = False,
     sources: shared.Sources = None,
     labels: shared.Labels = None,
+    where: shared.Where = None,
+    folders: shared.Folders = None,
     since: shared.Since = None,
     until: shared.Until = None,
     models: shared.Models = None,
@@ -57,6 +59,8 @@ def search(
             fold=fold,
             source=sources,
             labels=labels,
+            where=where,
+            folder=folders,
             since=since,
             until=until,
         )
@@ -82,10 +86,11 @@ def print_hits(hits: "list[Hit]") -> None:
             else "",
             hit.id,
             titled(hit),
+            metadata_text(hit),
         )
         for rank, hit in enumerate(hits, 1)
     ]
-    print_table(["#", "score", "verified", "box", "frames", "id", "name"], rows)
+    print_table(["#", "score", "verified", "box", "frames", "id", "name", "metadata"], rows)
 
 
 def save_sheet(

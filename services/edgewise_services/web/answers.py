@@ -56,6 +56,11 @@ class Kinds:
 
 
 @dataclass(frozen=True)
+class Updated:
+    updated: int
+
+
+@dataclass(frozen=True)
 class Deleted:
     deleted: int
 

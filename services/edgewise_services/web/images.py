@@ -32,6 +32,7 @@ from edgewise_services.web.parameters import (
     Listing,
     Looking,
     Parameters,
+    metadata_of,
     raw_body,
 )
 
@@ -51,6 +52,7 @@ class Uploading(Parameters):
     id: str = Field("", description="By default it comes from the source, name and content.")
     source: str = Field("", description='"uploads" by default.')
     label: list[str] = Field([], description="Labels to give it.")
+    metadata: str = Field("", description='A JSON object, such as {"sku":"A1","price":70}.')
     captured: str | None = Field(None, description="By default the EXIF time, or else now.")
     wait: bool = Field(True, description="Answer once it is searchable, not just safely stored.")
 
@@ -115,6 +117,7 @@ async def upload(asked: Annotated[Uploading, Query()], request: Request, served:
             **asked.model_dump(include={"id", "source", "wait"}),
             name=asked.name or body.file_name,
             labels=asked.label,
+            metadata=metadata_of(asked.metadata),
             capture_time=make_timestamp(asked.captured),
         )
         if is_video(details.name, body.start(SNIFFED_BYTES)):
@@ -146,7 +149,7 @@ def list_images(asked: Annotated[Listing, Query()], served: Served) -> Response:
 @router.delete("/images", name="DeleteImages", summary="Delete images", response_model=Deleted)
 def delete_images(asked: Annotated[Deleting, Query()], served: Served) -> Response:
     """By ids or by filter. With neither, it is refused."""
-    message = pb.DeleteImagesRequest(ids=asked.id, filter=asked.filter())
+    message = pb.DeleteImagesRequest(ids=asked.id, filter=asked.filter("delete"))
     return answer(Deleted(served.api.search.delete_images(message).deleted))
 
 

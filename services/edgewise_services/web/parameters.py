@@ -1,16 +1,19 @@
 """Query strings, and the API's messages that they stand for."""
 
+import json
+import os
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from edgewise.client.arguments import make_box, make_filter
+from edgewise.client.arguments import make_box, make_filter, narrowing_filter
+from edgewise.client.metadata import make_metadata
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.drawings import is_stroke_file, read_strokes
 from edgewise.protocol.limits import MAX_RESULTS
 from edgewise.protocol.modes import ModeName, on_the_wire
-from edgewise.v1.image_pb2 import Box, Filter
+from edgewise.v1.image_pb2 import Box, Filter, Value
 from edgewise.v1.query_pb2 import Drawing, Query, Stroke
 
 
@@ -24,6 +27,14 @@ def _four_numbers(text: str) -> str:
 
 def box_of(text: str | None) -> Box | None:
     return make_box([float(number) for number in text.split(",")] if text else None)
+
+
+def metadata_of(text: str) -> dict[str, Value]:
+    try:
+        metadata = json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        raise InvalidInputError('metadata: give a JSON object, such as {"price":70}') from None
+    return make_metadata(metadata)
 
 
 def raw_body(description: str, required: bool = False) -> dict[str, Any]:
@@ -53,13 +64,22 @@ class Parameters(BaseModel):
 class Filters(Parameters):
     source: list[str] = Field([], description="Any one of these sources.")
     label: list[str] = Field([], description="All of these labels.")
+    where: list[str] = Field(
+        [], description='Tests of metadata or labels: price<100, sku=A1|B2, or JSON as {"price":{"lt":100}}.'
+    )
+    folder: list[str] = Field([], description="Files in or below any one of these absolute paths.")
     since: str | None = Field(None, description="Captured at or after, as 2026-05-31 or 2026-05-31T14:30Z.")
     until: str | None = Field(None, description="Captured before.")
 
-    def filter(self) -> Filter:
-        return make_filter(
-            {"source": self.source or None, "labels": self.label, "since": self.since, "until": self.until}
-        )
+    def filter(self, action: str = "") -> Filter:
+        """With the `action` of a call that changes things, an empty part is refused."""
+        if not all(map(os.path.isabs, self.folder)):
+            raise InvalidInputError("folder: give an absolute path")
+        parts = self.model_dump(include={"source", "where", "folder", "since", "until"}) | {
+            "labels": self.label
+        }
+        given: Any = {name: part for name, part in parts.items() if part != []}
+        return narrowing_filter(given, action) if action else make_filter(given)
 
 
 class Listing(Filters):

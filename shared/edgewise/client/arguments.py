@@ -11,8 +11,12 @@ import numpy as np
 from google.protobuf.timestamp_pb2 import Timestamp
 from numpy.typing import NDArray
 
+from edgewise.client.metadata import as_text as as_text
 from edgewise.client.results import ImageInfo
+from edgewise.client.where import Where, make_conditions
 from edgewise.errors import InvalidInputError
+from edgewise.protocol.api import in_calls
+from edgewise.protocol.filters import check_narrowing
 from edgewise.protocol.modes import ModeName, choose_mode, on_the_wire
 from edgewise.v1.image_pb2 import Box, Filter
 from edgewise.v1.query_pb2 import Pixels, Query
@@ -33,6 +37,10 @@ class Filters(TypedDict, total=False):
     source: str | Iterable[str] | None
     #: All of these.
     labels: str | Iterable[str] | None
+    #: Tests of the metadata and the labels: {"price": {"lt": 100}, "labels": {"not": "sold"}}.
+    where: Where | None
+    #: A file in or below any one of these.
+    folder: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
     #: Captured at or after this.
     since: datetime | date | str | None
     #: Captured before this.
@@ -42,24 +50,46 @@ class Filters(TypedDict, total=False):
 def make_filter(filters: Filters) -> Filter:
     if unknown := filters.keys() - Filters.__annotations__.keys():
         raise TypeError(
-            f"unexpected argument {unknown.pop()!r}: the filters are source, labels, since and until"
+            f"unexpected argument {unknown.pop()!r}: the filters are {', '.join(Filters.__annotations__)}"
         )
     source = filters.get("source")
     return Filter(
         sources=None if source is None else as_list(source) or [NO_SOURCE],
         labels=as_list(filters.get("labels")),
+        conditions=make_conditions(filters.get("where")),
+        folders=_folders(filters.get("folder")),
         since_time=make_timestamp(filters.get("since")),
         until_time=make_timestamp(filters.get("until")),
     )
 
 
+def _folders(folders: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None) -> list[bytes]:
+    """No file is in the empty folder, so an empty list or name lets nothing through."""
+    if folders is None:
+        return []
+    named = filter(None, [folders] if isinstance(folders, str | os.PathLike) else folders)
+    return [os.fsencode(os.path.abspath(os.path.expanduser(each))) for each in named] or [b""]  # noqa: PTH100, PTH111
+
+
 def narrowing_filter(filters: Filters, action: str) -> Filter:
     """For a call that changes things, where an empty list is surely a slip."""
     wanted = make_filter(filters)
-    for name, given in (("source", any(wanted.sources)), ("labels", wanted.labels)):
+    check_narrowing(wanted, action)
+    parts = {"source": any(wanted.sources), "labels": wanted.labels, "folder": any(wanted.folders)}
+    for name, given in (parts | {"where": wanted.conditions}).items():
         if filters.get(name) is not None and not given:
             raise InvalidInputError(f"say what to {action}: {name} is empty, so give a value or leave it out")
     return wanted
+
+
+def choices(ids: str | Iterable[str] | None, filters: Filters, action: str) -> list[dict[str, Any]]:
+    """For each request that it takes, the fields that say which items are meant."""
+    wanted = narrowing_filter(filters, action)
+    if ids is None:
+        return [{"filter": wanted}]
+    if wanted.ListFields():
+        raise InvalidInputError(f"{action} either by ids or by filter, not both")
+    return [{"ids": some} for some in in_calls(list(dict.fromkeys(as_list(ids))))]
 
 
 def make_timestamp(moment: datetime | date | str | None) -> Timestamp | None:
@@ -154,15 +184,10 @@ def _is_picture(element: Any) -> bool:
 def as_list(texts: str | Iterable[str] | None) -> list[str]:
     if isinstance(texts, Mapping):
         raise InvalidInputError(
-            'expected a list of texts, such as ["colour:red"], but got a dict, whose values would be lost'
+            'expected a list of texts, such as ["colour:red"], but got a dict: keys and values are metadata'
         )
     listed = [texts] if isinstance(texts, str) else list(texts or ())
     for text in listed:
         if not isinstance(text, str):
             raise InvalidInputError(f"expected a text, but got the {type(text).__name__} {text!r}")
     return list(map(as_text, listed))
-
-
-def as_text(text: str) -> str:
-    """Valid Unicode, whatever bytes a file name or an argument held."""
-    return text.encode(errors="backslashreplace").decode()

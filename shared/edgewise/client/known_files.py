@@ -1,7 +1,7 @@
 """Files whose content the index has already. Their entries are moved or updated, and nothing is sent."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from edgewise.client.arguments import as_text
@@ -11,9 +11,9 @@ from edgewise.errors import InvalidInputError
 from edgewise.protocol.api import Api
 from edgewise.protocol.ids import stamp_digest
 from edgewise.sources.folders import FoundFile
-from edgewise.v1.image_pb2 import STATE_FAILED, STATE_SEARCHABLE, File, Image
+from edgewise.v1.image_pb2 import STATE_FAILED, STATE_SEARCHABLE, File, Image, Value
 from edgewise.v1.ingest_pb2 import UploadRequest
-from edgewise.v1.search_pb2 import CheckFilesRequest, Move, MoveFilesRequest, UpdateImagesRequest
+from edgewise.v1.search_pb2 import CheckFilesRequest, ItemChanges, Move, MoveFilesRequest, UpdateImagesRequest
 
 
 class _Known(NamedTuple):
@@ -25,13 +25,20 @@ class _Known(NamedTuple):
 
 
 class KnownFiles:
-    """For one batch. `shared` holds the details that the caller gives to all of its files."""
+    """For one batch. `shared` is what the caller says of every file, and `details_of` of a single one."""
 
     def __init__(
-        self, api: Api, host: str, files: Sequence[FoundFile], shared: UploadRequest, skip_deleted: bool
+        self,
+        api: Api,
+        host: str,
+        files: Sequence[FoundFile],
+        shared: UploadRequest,
+        details_of: Callable[[str], UploadRequest],
+        skip_deleted: bool,
     ) -> None:
         self._api = api
         self._shared = shared
+        self._details_of = details_of
         self._disks = Disks()
         self._known: list[_Known] = []
         self._claimed: set[str] = set()
@@ -97,8 +104,9 @@ class KnownFiles:
         new_ids = self._api.search.move_files(MoveFilesRequest(moves=moves)).ids if moves else ()
         ids = {each.place: each.entry.id for each in self._known}
         ids |= {each.place: new_id for each, new_id in zip(moving, new_ids, strict=True)}
-        relabelled = {each.place for each in self._known if self._lacks_details(each.entry)}
-        errors = self._update([ids[place] for place in relabelled if ids[place]])
+        given = ((each, self._details_of(each.path)) for each in self._known)
+        relabelled = {each.place: details for each, details in given if _lacks(each.entry, details)}
+        errors = self._update([(ids[place], details) for place, details in relabelled.items() if ids[place]])
         for place, path, entry, _ in self._known:
             if (
                 error := errors.get(ids[place])
@@ -110,23 +118,26 @@ class KnownFiles:
                 change: Literal["replaced", "unchanged"] = "replaced" if place in relabelled else "unchanged"
                 yield place, AddResult(ids[place], path, change if ids[place] == entry.id else "moved")
 
-    def _lacks_details(self, entry: Image) -> bool:
-        shared = self._shared
-        return (
-            shared.source not in ("", entry.source)
-            or not set(shared.labels) <= set(entry.labels)
-            or (shared.HasField("capture_time") and shared.capture_time != entry.capture_time)
-        )
-
-    def _update(self, ids: list[str]) -> dict[str, str]:
-        """The errors, by id. An item that cannot take the details fails alone."""
-        request = UpdateImagesRequest(ids=ids, source=self._shared.source, add_labels=self._shared.labels)
+    def _update(self, changes: list[tuple[str, UploadRequest]]) -> dict[str, str]:
+        """The errors, by id. An item that cannot take its details fails alone."""
+        by_item = {id: ItemChanges(add_labels=given.labels, metadata=given.metadata) for id, given in changes}
+        request = UpdateImagesRequest(ids=list(by_item), source=self._shared.source, by_item=by_item)
         if self._shared.HasField("capture_time"):
             request.capture_time.CopyFrom(self._shared.capture_time)
         try:
-            if ids:
+            if changes:
                 self._api.search.update_images(request)
         except InvalidInputError as error:
-            half = len(ids) // 2
-            return self._update(ids[:half]) | self._update(ids[half:]) if half else {ids[0]: str(error)}
+            if half := len(changes) // 2:
+                return self._update(changes[:half]) | self._update(changes[half:])
+            return dict.fromkeys(by_item, str(error))
         return {}
+
+
+def _lacks(entry: Image, given: UploadRequest) -> bool:
+    return (
+        given.source not in ("", entry.source)
+        or not set(given.labels) <= set(entry.labels)
+        or any(entry.metadata.get(key, Value()) != value for key, value in given.metadata.items())
+        or (given.HasField("capture_time") and given.capture_time != entry.capture_time)
+    )

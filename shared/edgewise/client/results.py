@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, Self
 
+from edgewise.client.where import as_where
+from edgewise.protocol.metadata import Plain, plain_metadata
 from edgewise.protocol.modes import ModeName, mode_of
 from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, query_pb2
 
@@ -37,6 +39,7 @@ class ImageInfo:
     added: datetime
     #: In a file of several pages, which one this is, from 1.
     page: int | None
+    metadata: Mapping[str, Plain] = field(hash=False)
 
     @classmethod
     def of(cls, image: image_pb2.Image, **more: Any) -> Self:
@@ -54,6 +57,7 @@ class ImageInfo:
             item_id=image.item_id,
             added=datetime.fromtimestamp(image.version / 1e6, UTC),
             page=image.page or None,
+            metadata=plain_metadata(image.metadata),
             **more,
         )
 
@@ -130,6 +134,8 @@ class Alert:
     #: x, y, width and height, as fractions of the picture's sides.
     zone: tuple[float, float, float, float] | None
     cooldown_seconds: float
+    where: tuple[Mapping[str, Any], ...] = field(hash=False)
+    folders: tuple[str, ...]
 
     @classmethod
     def of(cls, alert: alert_pb2.Alert) -> Self:
@@ -142,6 +148,8 @@ class Alert:
             labels=tuple(query.filter.labels),
             zone=(zone.x, zone.y, zone.width, zone.height) if alert.HasField("zone") else None,
             cooldown_seconds=alert.cooldown_seconds,
+            where=tuple(map(as_where, query.filter.conditions)),
+            folders=tuple(map(os.fsdecode, query.filter.folders)),
         )
 
 

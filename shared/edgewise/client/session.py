@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from edgewise.client.arguments import (
@@ -13,15 +14,17 @@ from edgewise.client.arguments import (
     QueryPicture,
     as_list,
     as_text,
+    choices,
     make_box,
     make_filter,
     make_query,
     make_timestamp,
     narrowing_filter,
 )
+from edgewise.client.metadata import Metadata, make_metadata
 from edgewise.client.results import AddResult, Alert, AlertMatch, Hit, ImageInfo
 from edgewise.errors import InvalidInputError, NotFoundError, RecipeError, UnavailableError
-from edgewise.protocol.api import Api, in_calls, listed
+from edgewise.protocol.api import Api, listed
 from edgewise.protocol.limits import MAX_RESULTS, within
 from edgewise.protocol.modes import ModeName
 from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, search_pb2, status_pb2
@@ -29,6 +32,7 @@ from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, search_pb2, status_pb2
 if TYPE_CHECKING:
     from edgewise.client.pruning import Pruned
     from edgewise.client.uploads import Addable
+    from edgewise.sources.metadata_table import MetadataTable
 
 T = TypeVar("T")
 
@@ -61,6 +65,8 @@ class Session(ABC):
         *,
         source: str | None = None,
         labels: str | Iterable[str] = (),
+        metadata: Metadata | None = None,
+        table: "str | os.PathLike[str] | MetadataTable | None" = None,
         captured: datetime | None = None,
         wait: bool = True,
         on_result: Callable[[AddResult], object] = lambda _: None,
@@ -69,18 +75,20 @@ class Session(ABC):
         """Add files, folders, videos, bytes or arrays, with a result for each, in order.
 
         A bad one fails alone. It returns once they are searchable or, with `wait=False`, safely stored.
-        Labels are added to those that a picture has. `skip_deleted` passes over the files that were deleted
-        from the index and have not changed since, as a watched folder does.
+        Labels and metadata are merged into those that a picture has. `table` is a CSV file with a row of
+        them for each file. `skip_deleted` passes over the files that were deleted from the index and have
+        not changed since, as a watched folder does.
         """
         from edgewise.client.adding import Adding  # a search need not load the decoders
 
         shared = ingest_pb2.UploadRequest(
             source=as_text(source or ""),
             labels=as_list(labels),
+            metadata=make_metadata(metadata),
             capture_time=make_timestamp(captured),
             wait=wait,
         )
-        return Adding(self._call, shared, on_result, skip_deleted).run(pictures)
+        return Adding(self._call, shared, on_result, skip_deleted).run(pictures, table)
 
     def search(
         self,
@@ -141,19 +149,34 @@ class Session(ABC):
         groups = self._call(lambda api: api.search.list_duplicates(request)).groups
         return [list(map(ImageInfo.of, group.images)) for group in groups]
 
+    def update(
+        self,
+        ids: str | Iterable[str] | None = None,
+        *,
+        add_labels: str | Iterable[str] = (),
+        remove_labels: str | Iterable[str] = (),
+        metadata: Metadata | None = None,
+        **filters: Unpack[Filters],
+    ) -> int:
+        """Change labels and metadata by ids or by filter, and count the items found. Nothing is analysed.
+
+        What is not named stays, and a value of None removes its key.
+        """
+        request = partial(
+            search_pb2.UpdateImagesRequest,
+            add_labels=as_list(add_labels),
+            remove_labels=as_list(remove_labels),
+            metadata=make_metadata(metadata),
+        )
+        requests = [request(**choice) for choice in choices(ids, filters, "update")]
+        return self._call(lambda api: sum(api.search.update_images(each).updated for each in requests))
+
     def delete(self, ids: str | Iterable[str] | None = None, **filters: Unpack[Filters]) -> int:
         """Delete by ids or by filter, and count the images deleted. Users' files are never touched.
 
         The id of any frame of a video deletes the whole video.
         """
-        wanted = narrowing_filter(filters, "delete")
-        if ids is None:
-            return self._call(
-                lambda api: api.search.delete_images(search_pb2.DeleteImagesRequest(filter=wanted))
-            ).deleted
-        if wanted.ListFields():
-            raise InvalidInputError("delete either by ids or by filter, not both")
-        requests = [search_pb2.DeleteImagesRequest(ids=some) for some in in_calls(as_list(ids))]
+        requests = [search_pb2.DeleteImagesRequest(**choice) for choice in choices(ids, filters, "delete")]
         return self._call(lambda api: sum(api.search.delete_images(each).deleted for each in requests))
 
     def prune(self, *folders: str | os.PathLike[str]) -> "Pruned":

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgewise.client.arguments import in_memory
+from edgewise.client.metadata import Metadata
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.decode import from_array
 from edgewise.imaging.opening import MAX_BYTES, MAX_SIDE
@@ -30,6 +31,7 @@ class Upload:
     source: str = ""
     labels: Iterable[str] = ()
     captured: datetime | None = None
+    metadata: Metadata | None = None
 
 
 Addable: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | NDArray[Any] | Upload | FoundFile

@@ -43,7 +43,7 @@ def video_frames(video: bytes | Path, shared: UploadRequest) -> Iterator[Prepare
 
 def add_uploaded_video(request: UploadRequest, data: bytes, api: Api) -> AddResult:
     """A video that is no file on the caller's disk. Only its frames are kept."""
-    item = Image(name=request.name, source=request.source, labels=request.labels)
+    item = Image(name=request.name, source=request.source, labels=request.labels, metadata=request.metadata)
     item.digest = hashlib.sha256(data).digest()
     item.id = request.id or upload_id(request.source or "uploads", request.name, item.digest)
     try:

@@ -2,6 +2,7 @@
 
 from edgewise.errors import InvalidInputError
 from edgewise.protocol import limits
+from edgewise.protocol.metadata import check_metadata
 from edgewise.v1.image_pb2 import Image
 
 
@@ -11,6 +12,7 @@ def check_details(image: Image) -> None:
         "the name's length", max(map(len, (image.name, file.path, file.mount))), limits.MAX_NAME_LENGTH
     )
     limits.within("the number of labels", len(image.labels), limits.MAX_LABELS)
+    check_metadata(image.metadata)
     longest = max(map(len, [image.id, image.slot, image.source, file.host, *image.labels]))
     limits.within("the length of its id, its source or a label", longest, limits.MAX_TAG_LENGTH)
     if not 0 <= time.nanos < 10**9 or abs(time.seconds) > limits.MAX_SECONDS:

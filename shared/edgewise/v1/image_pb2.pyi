@@ -75,6 +75,27 @@ class Image(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Value: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Value | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
@@ -100,6 +121,7 @@ class Image(_message.Message):
     KEY_FIELD_NUMBER: _builtins.int
     BLOB_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     name: _builtins.str
     """A file's absolute path, or the name that an upload came with."""
@@ -153,6 +175,10 @@ class Image(_message.Message):
     def region(self) -> Global___Box:
         """Set where the part is cut from a frame or a photo: its box in that one's upright pixels."""
 
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, Global___Value]:
+        """The item's own keys and values."""
+
     def __init__(
         self,
         *,
@@ -181,10 +207,11 @@ class Image(_message.Message):
         key: _builtins.str = ...,
         blob: _builtins.str = ...,
         page: _builtins.int = ...,
+        metadata: _abc.Mapping[_builtins.str, Global___Value] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file", "region", b"region"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "blob", b"blob", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "digest", b"digest", "failure", b"failure", "file", b"file", "has_original", b"has_original", "height", b"height", "id", b"id", "item_id", b"item_id", "key", b"key", "kind", b"kind", "labels", b"labels", "live", b"live", "name", b"name", "page", b"page", "region", b"region", "replaces", b"replaces", "slot", b"slot", "source", b"source", "state", b"state", "step", b"step", "stored_bytes", b"stored_bytes", "version", b"version", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "blob", b"blob", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "digest", b"digest", "failure", b"failure", "file", b"file", "has_original", b"has_original", "height", b"height", "id", b"id", "item_id", b"item_id", "key", b"key", "kind", b"kind", "labels", b"labels", "live", b"live", "metadata", b"metadata", "name", b"name", "page", b"page", "region", b"region", "replaces", b"replaces", "slot", b"slot", "source", b"source", "state", b"state", "step", b"step", "stored_bytes", b"stored_bytes", "version", b"version", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clip_seconds: _TypeAlias = _typing.Literal["clip_seconds"]  # noqa: Y015
     _WhichOneofArgType__clip_seconds: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds"]  # noqa: Y015
@@ -270,6 +297,7 @@ class Filter(_message.Message):
     SINCE_TIME_FIELD_NUMBER: _builtins.int
     UNTIL_TIME_FIELD_NUMBER: _builtins.int
     FOLDERS_FIELD_NUMBER: _builtins.int
+    CONDITIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def sources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Any one of these."""
@@ -290,6 +318,10 @@ class Filter(_message.Message):
     def folders(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """A file in or below any one of these folders, given as absolute paths."""
 
+    @_builtins.property
+    def conditions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Condition]:
+        """All of these."""
+
     def __init__(
         self,
         *,
@@ -298,11 +330,120 @@ class Filter(_message.Message):
         since_time: _timestamp_pb2.Timestamp | None = ...,
         until_time: _timestamp_pb2.Timestamp | None = ...,
         folders: _abc.Iterable[_builtins.bytes] | None = ...,
+        conditions: _abc.Iterable[Global___Condition] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since_time", b"since_time", "until_time", b"until_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["folders", b"folders", "labels", b"labels", "since_time", b"since_time", "sources", b"sources", "until_time", b"until_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conditions", b"conditions", "folders", b"folders", "labels", b"labels", "since_time", b"since_time", "sources", b"sources", "until_time", b"until_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Filter: _TypeAlias = Filter  # noqa: Y015
+
+@_typing.final
+class Value(_message.Message):
+    """One value of an item's metadata. In an upload or an update, an empty one removes its key."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    INTEGER_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    FLAG_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """An ISO 8601 date or time can also be compared in a range."""
+    integer: _builtins.int
+    number: _builtins.float
+    flag: _builtins.bool
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        integer: _builtins.int = ...,
+        number: _builtins.float = ...,
+        flag: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["flag", b"flag", "integer", b"integer", "kind", b"kind", "number", b"number", "text", b"text"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["flag", b"flag", "integer", b"integer", "kind", b"kind", "number", b"number", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["text", "integer", "number", "flag"]  # noqa: Y015
+    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+
+Global___Value: _TypeAlias = Value  # noqa: Y015
+
+@_typing.final
+class Condition(_message.Message):
+    """A test of one key of the metadata. Every part that is set must hold, and at least one must be set."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    ANY_OF_FIELD_NUMBER: _builtins.int
+    GT_FIELD_NUMBER: _builtins.int
+    GTE_FIELD_NUMBER: _builtins.int
+    LT_FIELD_NUMBER: _builtins.int
+    LTE_FIELD_NUMBER: _builtins.int
+    EXISTS_FIELD_NUMBER: _builtins.int
+    NEGATED_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """"labels" stands for the item's labels."""
+    exists: _builtins.bool
+    negated: _builtins.bool
+    """Pass exactly the items that would otherwise fail."""
+    @_builtins.property
+    def any_of(self) -> Global___Values:
+        """With no values, nothing passes."""
+
+    @_builtins.property
+    def gt(self) -> Global___Value:
+        """Bounds, as numbers or as ISO 8601 times."""
+
+    @_builtins.property
+    def gte(self) -> Global___Value: ...
+    @_builtins.property
+    def lt(self) -> Global___Value: ...
+    @_builtins.property
+    def lte(self) -> Global___Value: ...
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        any_of: Global___Values | None = ...,
+        gt: Global___Value | None = ...,
+        gte: Global___Value | None = ...,
+        lt: Global___Value | None = ...,
+        lte: Global___Value | None = ...,
+        exists: _builtins.bool | None = ...,
+        negated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_exists", b"_exists", "any_of", b"any_of", "exists", b"exists", "gt", b"gt", "gte", b"gte", "lt", b"lt", "lte", b"lte"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_exists", b"_exists", "any_of", b"any_of", "exists", b"exists", "gt", b"gt", "gte", b"gte", "key", b"key", "lt", b"lt", "lte", b"lte", "negated", b"negated"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__exists: _TypeAlias = _typing.Literal["exists"]  # noqa: Y015
+    _WhichOneofArgType__exists: _TypeAlias = _typing.Literal["_exists", b"_exists"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__exists) -> _WhichOneofReturnType__exists | None: ...
+
+Global___Condition: _TypeAlias = Condition  # noqa: Y015
+
+@_typing.final
+class Values(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___Value]: ...
+    def __init__(
+        self,
+        *,
+        values: _abc.Iterable[Global___Value] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Values: _TypeAlias = Values  # noqa: Y015

@@ -51,6 +51,27 @@ Global___Change: _TypeAlias = Change  # noqa: Y015
 class UploadRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _image_pb2.Value: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _image_pb2.Value | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     DATA_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
@@ -69,6 +90,7 @@ class UploadRequest(_message.Message):
     REGION_FIELD_NUMBER: _builtins.int
     PARTIAL_FIELD_NUMBER: _builtins.int
     FALLBACK_TIME_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     size: _builtins.int
     """For a picture sent in pieces: its whole size. The messages that follow hold only the rest of `data`."""
@@ -108,6 +130,10 @@ class UploadRequest(_message.Message):
     def fallback_time(self) -> _timestamp_pb2.Timestamp:
         """When the file, or the start of its clip, was taken, in case the picture itself does not say."""
 
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _image_pb2.Value]:
+        """It is merged into the item's."""
+
     def __init__(
         self,
         *,
@@ -129,10 +155,11 @@ class UploadRequest(_message.Message):
         region: _image_pb2.Box | None = ...,
         partial: _builtins.bool = ...,
         fallback_time: _timestamp_pb2.Timestamp | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _image_pb2.Value] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "fallback_time", b"fallback_time", "file", b"file", "region", b"region"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "data", b"data", "fallback_time", b"fallback_time", "file", b"file", "id", b"id", "kind", b"kind", "labels", b"labels", "moved_from", b"moved_from", "name", b"name", "original_height", b"original_height", "original_width", b"original_width", "partial", b"partial", "region", b"region", "size", b"size", "slot", b"slot", "source", b"source", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "data", b"data", "fallback_time", b"fallback_time", "file", b"file", "id", b"id", "kind", b"kind", "labels", b"labels", "metadata", b"metadata", "moved_from", b"moved_from", "name", b"name", "original_height", b"original_height", "original_width", b"original_width", "partial", b"partial", "region", b"region", "size", b"size", "slot", b"slot", "source", b"source", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clip_seconds: _TypeAlias = _typing.Literal["clip_seconds"]  # noqa: Y015
     _WhichOneofArgType__clip_seconds: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds"]  # noqa: Y015

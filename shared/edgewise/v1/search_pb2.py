@@ -29,13 +29,19 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65\x64gewise/v1/search.proto\x12\x0b\x65\x64gewise.v1\x1a\x17\x65\x64gewise/v1/image.proto\x1a\x17\x65\x64gewise/v1/query.proto\x1a\x18\x65\x64gewise/v1/status.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"O\n\rSearchRequest\x12!\n\x05query\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Query\x12\r\n\x05limit\x18\x02 \x01(\r\x12\x0c\n\x04\x66old\x18\x03 \x01(\x08\"0\n\x0eSearchResponse\x12\x1e\n\x04hits\x18\x01 \x03(\x0b\x32\x10.edgewise.v1.Hit\"3\n\x0fGetImageRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cwait_seconds\x18\x02 \x01(\x01\"5\n\x10GetImageResponse\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\";\n\x11GetPictureRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04view\x18\x02 \x01(\t\x12\x0c\n\x04side\x18\x03 \x01(\r\"\"\n\x12GetPictureResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"!\n\x11GetPreviewRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"A\n\x12GetPreviewResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\"\x90\x01\n\x11ListImagesRequest\x12#\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x13.edgewise.v1.Filter\x12!\n\x05state\x18\x02 \x01(\x0e\x32\x12.edgewise.v1.State\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x0c\n\x04name\x18\x05 \x01(\t\"Q\n\x12ListImagesResponse\x12\"\n\x06images\x18\x01 \x03(\x0b\x32\x12.edgewise.v1.Image\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"<\n\x15ListDuplicatesRequest\x12#\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x13.edgewise.v1.Filter\"E\n\x16ListDuplicatesResponse\x12+\n\x06groups\x18\x01 \x03(\x0b\x32\x1b.edgewise.v1.DuplicateGroup\"4\n\x0e\x44uplicateGroup\x12\"\n\x06images\x18\x01 \x03(\x0b\x32\x12.edgewise.v1.Image\"c\n\x11\x43heckFilesRequest\x12\x0c\n\x04host\x18\x01 \x01(\t\x12\r\n\x05paths\x18\x02 \x03(\x0c\x12\x0f\n\x07\x64igests\x18\x03 \x03(\x0c\x12 \n\x05\x66iles\x18\x04 \x03(\x0b\x32\x11.edgewise.v1.File\"]\n\x12\x43heckFilesResponse\x12\"\n\x06images\x18\x01 \x03(\x0b\x32\x12.edgewise.v1.Image\x12\x0c\n\x04host\x18\x02 \x01(\t\x12\x15\n\rdeleted_paths\x18\x03 \x03(\x0c\"4\n\x10MoveFilesRequest\x12 \n\x05moves\x18\x01 \x03(\x0b\x32\x11.edgewise.v1.Move\"A\n\x04Move\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1f\n\x04\x66ile\x18\x02 \x01(\x0b\x32\x11.edgewise.v1.File\x12\x0c\n\x04name\x18\x03 \x01(\t\" \n\x11MoveFilesResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\"D\n\x11\x46inishItemRequest\x12 \n\x04item\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\x12\r\n\x05slots\x18\x02 \x03(\t\"%\n\x12\x46inishItemResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x01(\x04\"\xb4\x01\n\x13UpdateImagesRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12#\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x13.edgewise.v1.Filter\x12\x12\n\nadd_labels\x18\x03 \x03(\t\x12\x15\n\rremove_labels\x18\x04 \x03(\t\x12\x0e\n\x06source\x18\x05 \x01(\t\x12\x30\n\x0c\x63\x61pture_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\'\n\x14UpdateImagesResponse\x12\x0f\n\x07updated\x18\x01 \x01(\x04\"X\n\x13\x44\x65leteImagesRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12#\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x13.edgewise.v1.Filter\x12\x0f\n\x07pruning\x18\x03 \x01(\x08\"\'\n\x14\x44\x65leteImagesResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x01(\x04\"\x12\n\x10GetStatusRequest\"8\n\x11GetStatusResponse\x12#\n\x06status\x18\x01 \x01(\x0b\x32\x13.edgewise.v1.Status\"N\n\x0eReindexRequest\x12\x0f\n\x07profile\x18\x01 \x01(\t\x12+\n\nparameters\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\"$\n\x0fReindexResponse\x12\x11\n\trecipe_id\x18\x01 \x01(\t\"U\n\x11\x45ndSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x14\n\x12\x45ndSessionResponse\"&\n\x13\x43heckSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"%\n\x14\x43heckSessionResponse\x12\r\n\x05\x65nded\x18\x01 \x01(\x08\x32\xad\t\n\rSearchService\x12\x41\n\x06Search\x12\x1a.edgewise.v1.SearchRequest\x1a\x1b.edgewise.v1.SearchResponse\x12G\n\x08GetImage\x12\x1c.edgewise.v1.GetImageRequest\x1a\x1d.edgewise.v1.GetImageResponse\x12M\n\nGetPicture\x12\x1e.edgewise.v1.GetPictureRequest\x1a\x1f.edgewise.v1.GetPictureResponse\x12M\n\nGetPreview\x12\x1e.edgewise.v1.GetPreviewRequest\x1a\x1f.edgewise.v1.GetPreviewResponse\x12M\n\nListImages\x12\x1e.edgewise.v1.ListImagesRequest\x1a\x1f.edgewise.v1.ListImagesResponse\x12Y\n\x0eListDuplicates\x12\".edgewise.v1.ListDuplicatesRequest\x1a#.edgewise.v1.ListDuplicatesResponse\x12M\n\nCheckFiles\x12\x1e.edgewise.v1.CheckFilesRequest\x1a\x1f.edgewise.v1.CheckFilesResponse\x12J\n\tMoveFiles\x12\x1d.edgewise.v1.MoveFilesRequest\x1a\x1e.edgewise.v1.MoveFilesResponse\x12M\n\nFinishItem\x12\x1e.edgewise.v1.FinishItemRequest\x1a\x1f.edgewise.v1.FinishItemResponse\x12S\n\x0cUpdateImages\x12 .edgewise.v1.UpdateImagesRequest\x1a!.edgewise.v1.UpdateImagesResponse\x12S\n\x0c\x44\x65leteImages\x12 .edgewise.v1.DeleteImagesRequest\x1a!.edgewise.v1.DeleteImagesResponse\x12J\n\tGetStatus\x12\x1d.edgewise.v1.GetStatusRequest\x1a\x1e.edgewise.v1.GetStatusResponse\x12\x44\n\x07Reindex\x12\x1b.edgewise.v1.ReindexRequest\x1a\x1c.edgewise.v1.ReindexResponse\x12M\n\nEndSession\x12\x1e.edgewise.v1.EndSessionRequest\x1a\x1f.edgewise.v1.EndSessionResponse\x12S\n\x0c\x43heckSession\x12 .edgewise.v1.CheckSessionRequest\x1a!.edgewise.v1.CheckSessionResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65\x64gewise/v1/search.proto\x12\x0b\x65\x64gewise.v1\x1a\x17\x65\x64gewise/v1/image.proto\x1a\x17\x65\x64gewise/v1/query.proto\x1a\x18\x65\x64gewise/v1/status.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"O\n\rSearchRequest\x12!\n\x05query\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Query\x12\r\n\x05limit\x18\x02 \x01(\r\x12\x0c\n\x04\x66old\x18\x03 \x01(\x08\"0\n\x0eSearchResponse\x12\x1e\n\x04hits\x18\x01 \x03(\x0b\x32\x10.edgewise.v1.Hit\"3\n\x0fGetImageRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cwait_seconds\x18\x02 \x01(\x01\"5\n\x10GetImageResponse\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\";\n\x11GetPictureRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04view\x18\x02 \x01(\t\x12\x0c\n\x04side\x18\x03 \x01(\r\"\"\n\x12GetPictureResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"!\n\x11GetPreviewRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"A\n\x12GetPreviewResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\"\x90\x01\n\x11ListImagesRequest\x12#\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x13.edgewise.v1.Filter\x12!\n\x05state\x18\x02 \x01(\x0e\x32\x12.edgewise.v1.State\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x0c\n\x04name\x18\x05 \x01(\t\"Q\n\x12ListImagesResponse\x12\"\n\x06images\x18\x01 \x03(\x0b\x32\x12.edgewise.v1.Image\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"<\n\x15ListDuplicatesRequest\x12#\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x13.edgewise.v1.Filter\"E\n\x16ListDuplicatesResponse\x12+\n\x06groups\x18\x01 \x03(\x0b\x32\x1b.edgewise.v1.DuplicateGroup\"4\n\x0e\x44uplicateGroup\x12\"\n\x06images\x18\x01 \x03(\x0b\x32\x12.edgewise.v1.Image\"c\n\x11\x43heckFilesRequest\x12\x0c\n\x04host\x18\x01 \x01(\t\x12\r\n\x05paths\x18\x02 \x03(\x0c\x12\x0f\n\x07\x64igests\x18\x03 \x03(\x0c\x12 \n\x05\x66iles\x18\x04 \x03(\x0b\x32\x11.edgewise.v1.File\"]\n\x12\x43heckFilesResponse\x12\"\n\x06images\x18\x01 \x03(\x0b\x32\x12.edgewise.v1.Image\x12\x0c\n\x04host\x18\x02 \x01(\t\x12\x15\n\rdeleted_paths\x18\x03 \x03(\x0c\"4\n\x10MoveFilesRequest\x12 \n\x05moves\x18\x01 \x03(\x0b\x32\x11.edgewise.v1.Move\"A\n\x04Move\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1f\n\x04\x66ile\x18\x02 \x01(\x0b\x32\x11.edgewise.v1.File\x12\x0c\n\x04name\x18\x03 \x01(\t\" \n\x11MoveFilesResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\"D\n\x11\x46inishItemRequest\x12 \n\x04item\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\x12\r\n\x05slots\x18\x02 \x03(\t\"%\n\x12\x46inishItemResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x01(\x04\"\xc3\x03\n\x13UpdateImagesRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12#\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x13.edgewise.v1.Filter\x12\x12\n\nadd_labels\x18\x03 \x03(\t\x12\x15\n\rremove_labels\x18\x04 \x03(\t\x12\x0e\n\x06source\x18\x05 \x01(\t\x12\x30\n\x0c\x63\x61pture_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12@\n\x08metadata\x18\x07 \x03(\x0b\x32..edgewise.v1.UpdateImagesRequest.MetadataEntry\x12=\n\x07\x62y_item\x18\x08 \x03(\x0b\x32,.edgewise.v1.UpdateImagesRequest.ByItemEntry\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.edgewise.v1.Value:\x02\x38\x01\x1aG\n\x0b\x42yItemEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.edgewise.v1.ItemChanges:\x02\x38\x01\"\xa0\x01\n\x0bItemChanges\x12\x12\n\nadd_labels\x18\x01 \x03(\t\x12\x38\n\x08metadata\x18\x02 \x03(\x0b\x32&.edgewise.v1.ItemChanges.MetadataEntry\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.edgewise.v1.Value:\x02\x38\x01\"\'\n\x14UpdateImagesResponse\x12\x0f\n\x07updated\x18\x01 \x01(\x04\"X\n\x13\x44\x65leteImagesRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12#\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x13.edgewise.v1.Filter\x12\x0f\n\x07pruning\x18\x03 \x01(\x08\"\'\n\x14\x44\x65leteImagesResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x01(\x04\"\x12\n\x10GetStatusRequest\"8\n\x11GetStatusResponse\x12#\n\x06status\x18\x01 \x01(\x0b\x32\x13.edgewise.v1.Status\"N\n\x0eReindexRequest\x12\x0f\n\x07profile\x18\x01 \x01(\t\x12+\n\nparameters\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\"$\n\x0fReindexResponse\x12\x11\n\trecipe_id\x18\x01 \x01(\t\"U\n\x11\x45ndSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x14\n\x12\x45ndSessionResponse\"&\n\x13\x43heckSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"%\n\x14\x43heckSessionResponse\x12\r\n\x05\x65nded\x18\x01 \x01(\x08\x32\xad\t\n\rSearchService\x12\x41\n\x06Search\x12\x1a.edgewise.v1.SearchRequest\x1a\x1b.edgewise.v1.SearchResponse\x12G\n\x08GetImage\x12\x1c.edgewise.v1.GetImageRequest\x1a\x1d.edgewise.v1.GetImageResponse\x12M\n\nGetPicture\x12\x1e.edgewise.v1.GetPictureRequest\x1a\x1f.edgewise.v1.GetPictureResponse\x12M\n\nGetPreview\x12\x1e.edgewise.v1.GetPreviewRequest\x1a\x1f.edgewise.v1.GetPreviewResponse\x12M\n\nListImages\x12\x1e.edgewise.v1.ListImagesRequest\x1a\x1f.edgewise.v1.ListImagesResponse\x12Y\n\x0eListDuplicates\x12\".edgewise.v1.ListDuplicatesRequest\x1a#.edgewise.v1.ListDuplicatesResponse\x12M\n\nCheckFiles\x12\x1e.edgewise.v1.CheckFilesRequest\x1a\x1f.edgewise.v1.CheckFilesResponse\x12J\n\tMoveFiles\x12\x1d.edgewise.v1.MoveFilesRequest\x1a\x1e.edgewise.v1.MoveFilesResponse\x12M\n\nFinishItem\x12\x1e.edgewise.v1.FinishItemRequest\x1a\x1f.edgewise.v1.FinishItemResponse\x12S\n\x0cUpdateImages\x12 .edgewise.v1.UpdateImagesRequest\x1a!.edgewise.v1.UpdateImagesResponse\x12S\n\x0c\x44\x65leteImages\x12 .edgewise.v1.DeleteImagesRequest\x1a!.edgewise.v1.DeleteImagesResponse\x12J\n\tGetStatus\x12\x1d.edgewise.v1.GetStatusRequest\x1a\x1e.edgewise.v1.GetStatusResponse\x12\x44\n\x07Reindex\x12\x1b.edgewise.v1.ReindexRequest\x1a\x1c.edgewise.v1.ReindexResponse\x12M\n\nEndSession\x12\x1e.edgewise.v1.EndSessionRequest\x1a\x1f.edgewise.v1.EndSessionResponse\x12S\n\x0c\x43heckSession\x12 .edgewise.v1.CheckSessionRequest\x1a!.edgewise.v1.CheckSessionResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'edgewise.v1.search_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_UPDATEIMAGESREQUEST_METADATAENTRY']._loaded_options = None
+  _globals['_UPDATEIMAGESREQUEST_METADATAENTRY']._serialized_options = b'8\001'
+  _globals['_UPDATEIMAGESREQUEST_BYITEMENTRY']._loaded_options = None
+  _globals['_UPDATEIMAGESREQUEST_BYITEMENTRY']._serialized_options = b'8\001'
+  _globals['_ITEMCHANGES_METADATAENTRY']._loaded_options = None
+  _globals['_ITEMCHANGES_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_SEARCHREQUEST']._serialized_start=180
   _globals['_SEARCHREQUEST']._serialized_end=259
   _globals['_SEARCHRESPONSE']._serialized_start=261
@@ -77,29 +83,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FINISHITEMRESPONSE']._serialized_start=1456
   _globals['_FINISHITEMRESPONSE']._serialized_end=1493
   _globals['_UPDATEIMAGESREQUEST']._serialized_start=1496
-  _globals['_UPDATEIMAGESREQUEST']._serialized_end=1676
-  _globals['_UPDATEIMAGESRESPONSE']._serialized_start=1678
-  _globals['_UPDATEIMAGESRESPONSE']._serialized_end=1717
-  _globals['_DELETEIMAGESREQUEST']._serialized_start=1719
-  _globals['_DELETEIMAGESREQUEST']._serialized_end=1807
-  _globals['_DELETEIMAGESRESPONSE']._serialized_start=1809
-  _globals['_DELETEIMAGESRESPONSE']._serialized_end=1848
-  _globals['_GETSTATUSREQUEST']._serialized_start=1850
-  _globals['_GETSTATUSREQUEST']._serialized_end=1868
-  _globals['_GETSTATUSRESPONSE']._serialized_start=1870
-  _globals['_GETSTATUSRESPONSE']._serialized_end=1926
-  _globals['_REINDEXREQUEST']._serialized_start=1928
-  _globals['_REINDEXREQUEST']._serialized_end=2006
-  _globals['_REINDEXRESPONSE']._serialized_start=2008
-  _globals['_REINDEXRESPONSE']._serialized_end=2044
-  _globals['_ENDSESSIONREQUEST']._serialized_start=2046
-  _globals['_ENDSESSIONREQUEST']._serialized_end=2131
-  _globals['_ENDSESSIONRESPONSE']._serialized_start=2133
-  _globals['_ENDSESSIONRESPONSE']._serialized_end=2153
-  _globals['_CHECKSESSIONREQUEST']._serialized_start=2155
-  _globals['_CHECKSESSIONREQUEST']._serialized_end=2193
-  _globals['_CHECKSESSIONRESPONSE']._serialized_start=2195
-  _globals['_CHECKSESSIONRESPONSE']._serialized_end=2232
-  _globals['_SEARCHSERVICE']._serialized_start=2235
-  _globals['_SEARCHSERVICE']._serialized_end=3432
+  _globals['_UPDATEIMAGESREQUEST']._serialized_end=1947
+  _globals['_UPDATEIMAGESREQUEST_METADATAENTRY']._serialized_start=1807
+  _globals['_UPDATEIMAGESREQUEST_METADATAENTRY']._serialized_end=1874
+  _globals['_UPDATEIMAGESREQUEST_BYITEMENTRY']._serialized_start=1876
+  _globals['_UPDATEIMAGESREQUEST_BYITEMENTRY']._serialized_end=1947
+  _globals['_ITEMCHANGES']._serialized_start=1950
+  _globals['_ITEMCHANGES']._serialized_end=2110
+  _globals['_ITEMCHANGES_METADATAENTRY']._serialized_start=1807
+  _globals['_ITEMCHANGES_METADATAENTRY']._serialized_end=1874
+  _globals['_UPDATEIMAGESRESPONSE']._serialized_start=2112
+  _globals['_UPDATEIMAGESRESPONSE']._serialized_end=2151
+  _globals['_DELETEIMAGESREQUEST']._serialized_start=2153
+  _globals['_DELETEIMAGESREQUEST']._serialized_end=2241
+  _globals['_DELETEIMAGESRESPONSE']._serialized_start=2243
+  _globals['_DELETEIMAGESRESPONSE']._serialized_end=2282
+  _globals['_GETSTATUSREQUEST']._serialized_start=2284
+  _globals['_GETSTATUSREQUEST']._serialized_end=2302
+  _globals['_GETSTATUSRESPONSE']._serialized_start=2304
+  _globals['_GETSTATUSRESPONSE']._serialized_end=2360
+  _globals['_REINDEXREQUEST']._serialized_start=2362
+  _globals['_REINDEXREQUEST']._serialized_end=2440
+  _globals['_REINDEXRESPONSE']._serialized_start=2442
+  _globals['_REINDEXRESPONSE']._serialized_end=2478
+  _globals['_ENDSESSIONREQUEST']._serialized_start=2480
+  _globals['_ENDSESSIONREQUEST']._serialized_end=2565
+  _globals['_ENDSESSIONRESPONSE']._serialized_start=2567
+  _globals['_ENDSESSIONRESPONSE']._serialized_end=2587
+  _globals['_CHECKSESSIONREQUEST']._serialized_start=2589
+  _globals['_CHECKSESSIONREQUEST']._serialized_end=2627
+  _globals['_CHECKSESSIONRESPONSE']._serialized_start=2629
+  _globals['_CHECKSESSIONRESPONSE']._serialized_end=2666
+  _globals['_SEARCHSERVICE']._serialized_start=2669
+  _globals['_SEARCHSERVICE']._serialized_end=3866
 # @@protoc_insertion_point(module_scope)

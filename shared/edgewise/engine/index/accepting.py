@@ -115,6 +115,7 @@ def _add_part(tables: Tables, item: Item, image: Image) -> Image:
     as_in_its_blob = item_details(image)
     as_in_its_blob.source = image.source or default_source(image)
     del image.labels[:]
+    image.ClearField("metadata")
     image.MergeFrom(item.details)
     tables.parts.add(image, item.number, changed=as_in_its_blob != item.details)
     if image.state == STATE_FAILED:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from edgewise.engine.index.deleting import remove_parts
 from edgewise.protocol import limits
 from edgewise.protocol.ids import default_source, file_id, part_id
+from edgewise.protocol.metadata import check_metadata
 from edgewise.store.catalogue.database import Tables
 from edgewise.store.catalogue.items import Item, item_details
 from edgewise.v1.image_pb2 import Image
@@ -16,9 +17,12 @@ def merged(earlier: Image, given: Image, without_labels: Iterable[str] = ()) -> 
     details = item_details(earlier)
     if given.HasField("file"):
         details.ClearField("file")
+    for key in details.metadata.keys() & given.metadata.keys():
+        del details.metadata[key]
     details.MergeFrom(item_details(given))
     details.labels[:] = sorted(set(details.labels).difference(without_labels))
     limits.within("the number of labels", len(details.labels), limits.MAX_LABELS)
+    check_metadata(details.metadata)
     return details
 
 
@@ -29,9 +33,12 @@ def merge_into(tables: Tables, item: Item, given: Image) -> None:
 
 
 def update_items(tables: Tables, numbers: Sequence[int], request: UpdateImagesRequest) -> None:
-    given, changed = Image(source=request.source, labels=request.add_labels), []
+    given, changed = Image(source=request.source, labels=request.add_labels, metadata=request.metadata), []
     for item in tables.items.numbered(numbers):
-        if (details := merged(item.details, given, request.remove_labels)) != item.details:
+        details = merged(item.details, given, request.remove_labels)
+        if own := request.by_item.get(item.id):
+            details = merged(details, Image(labels=own.add_labels, metadata=own.metadata))
+        if details != item.details:
             item.details = details
             changed.append(item)
     tables.items.update(changed)
@@ -78,6 +85,8 @@ def _combined(item: Item, occupant: Item) -> tuple[Item, Item]:
         kept is occupant and occupant.details.source != default_source(occupant.details)
     ):
         item.details.source = occupant.details.source
+    if kept is occupant:  # a copy that was given values of its own keeps them
+        item.details.metadata.MergeFrom(occupant.details.metadata)
     kept.details = merged(occupant.details, item.details)
     return kept, replaced
 

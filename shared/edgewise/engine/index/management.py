@@ -11,8 +11,9 @@ from edgewise.engine.index.editing import move_files, update_items
 from edgewise.errors import InvalidInputError, UnavailableError
 from edgewise.protocol import limits
 from edgewise.protocol.details import check_details
-from edgewise.protocol.filters import parse_filter
+from edgewise.protocol.filters import check_narrowing, parse_filter
 from edgewise.protocol.ids import file_id, recorded_host
+from edgewise.protocol.metadata import check_metadata
 from edgewise.store.catalogue.database import Catalogue
 from edgewise.store.catalogue.items import Item
 from edgewise.v1 import search_pb2 as pb
@@ -70,6 +71,10 @@ class Management:
         check_details(
             Image(source=request.source, labels=request.add_labels, capture_time=request.capture_time)
         )
+        check_metadata(request.metadata)
+        limits.within("the number of items with changes of their own", len(request.by_item), limits.MAX_IDS)
+        for own in request.by_item.values():
+            check_details(Image(labels=own.add_labels, metadata=own.metadata))
         with self._catalogue.writing() as tables:
             if request.ids:
                 numbers = items_named(tables, list(request.ids))
@@ -108,7 +113,8 @@ class Management:
 def _check_choice(action: str, ids: Sequence[str], wanted: Filter) -> None:
     limits.within("the number of ids", len(ids), limits.MAX_IDS)
     if bool(ids) == bool(wanted.ListFields()):
-        raise InvalidInputError(f"say what to {action}: either ids, or a source, a label or a time")
+        raise InvalidInputError(f"say what to {action}: either ids, or a filter such as a source or a label")
+    check_narrowing(wanted, action)
 
 
 def _summary(item: Item, states: dict[int, int]) -> Image:

@@ -184,6 +184,7 @@ def requested_image(request: UploadRequest, digest: bytes) -> Image:
             getattr(image, field).CopyFrom(getattr(request, field))
     if request.HasField("clip_seconds"):
         image.clip_seconds = request.clip_seconds
+    image.metadata.MergeFrom(request.metadata)
     check_details(image)
     check_details(Image(capture_time=request.fallback_time))
     if image.HasField("capture_time"):

@@ -4,8 +4,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from edgewise.protocol.filters import All, AnyOf, Condition, Not, Range, term
-from edgewise.store.catalogue.tables import items, parts, terms
+from edgewise.protocol.filters import All, AnyOf, Between, Condition, Not, Range, term
+from edgewise.store.catalogue.tables import items, magnitudes, parts, terms
 
 
 def in_sql(condition: Condition) -> sa.ColumnElement[Any]:
@@ -24,6 +24,10 @@ def in_sql(condition: Condition) -> sa.ColumnElement[Any]:
                 sa.true() if start is None else parts.c[field] >= start,
                 sa.true() if stop is None else parts.c[field] < stop,
             )
+        case Between(scale, low, high):
+            value = magnitudes.c.value
+            within = sa.true() if low is None else value >= low, sa.true() if high is None else value <= high
+            return parts.c.item.in_(sa.select(magnitudes.c.item).where(magnitudes.c.scale == scale, *within))
         case Not(inner):
             return ~in_sql(inner)
         case All(conditions):

@@ -7,13 +7,13 @@ from typing import Any
 import sqlalchemy as sa
 from google.protobuf.field_mask_pb2 import FieldMask
 
-from edgewise.protocol.filters import item_terms, term
+from edgewise.protocol.filters import item_magnitudes, item_terms, term
 from edgewise.store.catalogue.rows import MANY, Rows
-from edgewise.store.catalogue.tables import deleted_files, items, parts, terms
+from edgewise.store.catalogue.tables import deleted_files, items, magnitudes, parts, terms
 from edgewise.v1.image_pb2 import File, Image
 
 #: The fields of an `Image` that are its item's.
-ITEM_FIELDS = ("item_id", "name", "source", "labels", "file")
+ITEM_FIELDS = ("item_id", "name", "source", "labels", "file", "metadata")
 _ITEM_MASK = FieldMask(paths=ITEM_FIELDS)
 _MOST_TWINS = 100
 
@@ -22,7 +22,7 @@ _BY_ID = _SELECT.where(items.c.id.in_(MANY))
 _RANK = sa.func.row_number().over(partition_by=items.c.digest, order_by=items.c.number.desc()).label("rank")
 _TWINS = _SELECT.add_columns(_RANK).where(items.c.digest.in_(MANY)).subquery()
 _BY_DIGEST = sa.select(_TWINS).where(_TWINS.c.rank <= _MOST_TWINS)
-_INSERT, _INSERT_TERMS = items.insert(), terms.insert()
+_INSERT, _INSERT_TERMS, _INSERT_MAGNITUDES = items.insert(), terms.insert(), magnitudes.insert()
 _UPDATE = items.update().where(items.c.number == sa.bindparam("item_number"))
 _FORGET_DELETED = deleted_files.delete().where(deleted_files.c.term == sa.bindparam("file"))
 
@@ -44,8 +44,11 @@ class Item:
 
 
 def item_details(image: Image) -> Image:
+    """Without the empty values, which only ask for their keys to go."""
     details = Image()
     _ITEM_MASK.MergeMessage(image, details)
+    for key in [key for key in details.metadata if not details.metadata[key].WhichOneof("kind")]:
+        del details.metadata[key]
     return details
 
 
@@ -69,7 +72,8 @@ class Items(Rows):
     def update(self, changed: Sequence[Item]) -> None:
         """Store new details, and note that their parts' copies of them are out of date."""
         self.note_progress(changed)
-        self._for_each(terms.delete().where(terms.c.item.in_(MANY)), [item.number for item in changed])
+        for table in (terms, magnitudes):
+            self._for_each(table.delete().where(table.c.item.in_(MANY)), [item.number for item in changed])
         self._add_terms(changed)
         self._for_rows(
             parts.update().where(parts.c.item == sa.bindparam("number")).values(changes=parts.c.changes + 1),
@@ -101,6 +105,11 @@ class Items(Rows):
     def _add_terms(self, of: Sequence[Item]) -> None:
         rows = ({"term": each, "item": item.number} for item in of for each in item_terms(item.details))
         self._for_rows(_INSERT_TERMS, rows)
+        measured = ((item.number, each) for item in of for each in item_magnitudes(item.details).items())
+        self._for_rows(
+            _INSERT_MAGNITUDES,
+            ({"item": number, "scale": scale, "value": value} for number, (scale, value) in measured),
+        )
 
 
 def _item(row: Any) -> Item:

@@ -43,6 +43,17 @@ terms = Table(
     sqlite_with_rowid=False,
 )
 
+#: The numbers and times in items' metadata.
+magnitudes = Table(
+    "magnitudes",
+    schema,
+    Column("item", BigInteger, ForeignKey(items.c.number, ondelete="CASCADE"), primary_key=True),
+    Column("scale", BigInteger, primary_key=True, autoincrement=False),
+    Column("value", sa.Double, nullable=False),
+    Index("magnitudes_in_order", "scale", "value"),
+    sqlite_with_rowid=False,
+)
+
 parts = Table(
     "parts",
     schema,

@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 
 from edgewise.analysis.family import Sparse
-from edgewise.protocol.filters import All, AnyOf, Condition, Not, Range, item_terms, term
+from edgewise.protocol.filters import (
+    All,
+    AnyOf,
+    Between,
+    Condition,
+    Not,
+    Range,
+    item_magnitudes,
+    item_terms,
+    term,
+)
 from edgewise.v1.image_pb2 import Image
 from edgewise.vision.arrays import Array
 
@@ -45,6 +55,8 @@ class Dialect:
                 return qdrant.FieldCondition(key="terms", match=qdrant.MatchAny(any=terms))
             case Range(field, start, stop):
                 return qdrant.FieldCondition(key=field, range=self.range(gte=start, lt=stop))
+            case Between(scale, low, high):
+                return qdrant.FieldCondition(key=scale_field(scale), range=self.range(gte=low, lte=high))
             case Not(inner):
                 return qdrant.Filter(must_not=[self._condition(inner)])
             case All(conditions):
@@ -54,7 +66,12 @@ class Dialect:
 def payload(image: Image) -> dict[str, Any]:
     """Numbers only: Qdrant keeps what was deleted in its log and segments for as long as it likes."""
     terms = item_terms(image) | {term("source", image.source), term("kind", image.kind)}
-    return {"terms": sorted(terms), "captured": image.capture_time.ToMicroseconds()}
+    magnitudes = {scale_field(scale): value for scale, value in item_magnitudes(image).items()}
+    return {"terms": sorted(terms), "captured": image.capture_time.ToMicroseconds(), **magnitudes}
+
+
+def scale_field(scale: int) -> str:
+    return f"m{scale:x}"
 
 
 def by_payload(images: Iterable[Image]) -> Iterable[tuple[dict[str, Any], list[str]]]:
