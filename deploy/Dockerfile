@@ -7,6 +7,8 @@ RUN --mount=type=bind,target=/src --mount=type=cache,target=/root/.cache \
     sh /src/deploy/image/wheels.sh /src /wheels
 
 FROM python:3.11-slim-bookworm
+# The heaviest profile that it serves: `deep` leaves out 0.6 GB of networks.
+ARG PROFILE=full
 RUN --mount=type=bind,target=/src --mount=type=cache,target=/root/.cache \
     --mount=type=bind,from=wheels,source=/wheels,target=/wheels \
     sh /src/deploy/image/build.sh /src /wheels /opt/edgewise

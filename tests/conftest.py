@@ -45,6 +45,17 @@ def _no_user_settings():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_full_profile_by_accident():
+    """It is the default, and downloads 1.5 GB. A test names its profile, and its children fetch nothing."""
+    import huggingface_hub.constants  # noqa: F401 (this process reads the variable before it is set)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("edgewise.engine.backend.DEFAULT_PROFILE", "(a test must name its new index's profile)")
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        yield
+
+
 @pytest.fixture(scope="session")
 def samples_folder(tmp_path_factory):
     """A closed index of the sample photos, to copy."""

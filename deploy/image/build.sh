@@ -10,5 +10,10 @@ find "$prefix/venv/lib" -type d -name tests -prune -exec rm -r {} +
 
 install -D --mode 755 "$source/deploy/image/edgewise.sh" "$prefix/bin/edgewise"
 install --mode 644 "$source/deploy/image/environment.sh" "$prefix"
+
+# Built in the builder's own cache, which keeps the downloads for the next build. The image gets only the result.
+networks=$("$prefix/venv/bin/python" -P -m edgewise.networks --profile "${PROFILE:=full}")
+echo "$networks" | xargs --delimiter '\n' install -D --mode 644 --target-directory "$prefix/networks"
+
 . "$prefix/environment.sh"
-NUMBA_CACHE_DIR=$prefix/kernels "$prefix/venv/bin/python" -P "$source/deploy/image/warm_up.py"
+NUMBA_CACHE_DIR=$prefix/kernels "$prefix/venv/bin/python" -P "$source/deploy/image/warm_up.py" "$PROFILE"

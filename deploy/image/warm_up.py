@@ -1,11 +1,13 @@
-"""Fetches the network and compiles the kernels of every profile, so that no container has to."""
+"""Compiles the kernels of every profile up to the one named, so that no container has to."""
 
-from edgewise.analysis.profiles import PROFILES, make_recipe, prepare
+import sys
+
+from edgewise.analysis.profiles import PROFILES, make_recipe
 from edgewise.analysis.stages import warm_up
 from edgewise.retrieval.modes import warm_up_queries
 
 if __name__ == "__main__":
-    for recipe in map(make_recipe, PROFILES):
-        prepare(recipe)
+    profiles = list(PROFILES)
+    for recipe in map(make_recipe, profiles[: profiles.index(sys.argv[1]) + 1]):
         warm_up(recipe.to_json())
         warm_up_queries(recipe)

@@ -11,6 +11,7 @@ from benchmarks.crops import make_copy, overlap, recompress
 from edgewise.analysis.feature import Analysis
 from edgewise.analysis.profiles import make_recipe, views
 from edgewise.analysis.stages import STAGES, run_stages
+from edgewise.errors import RecipeError
 from edgewise.imaging.decode import decode
 from edgewise.models import load_model, shipped_model
 from edgewise.retrieval.deep import METHODS
@@ -54,7 +55,7 @@ def index(tmp_path_factory):
     folder = tmp_path_factory.mktemp("deep")
     for name, rgb in ODD.items():
         cv2.imwrite(str(folder / f"{name}.png"), rgb)
-    with edgewise.Index(folder / "data", workers=1) as index:
+    with edgewise.Index(folder / "data", "deep", workers=1) as index:
         assert all(result.ok for result in index.add([PHOTOS, *folder.glob("*.png")]))
         yield index
 
@@ -63,8 +64,10 @@ def sample(name):
     return min(PHOTOS.glob(f"{name}*.jpg"))
 
 
-def test_a_new_index_is_deep(index):
-    assert index.status().profile == "deep"
+def test_text_is_refused_with_the_way_to_get_it(index):
+    assert index.status().modes == ["photo", "object", "sketch"]
+    with pytest.raises(RecipeError, match=r"deep profile.*edgewise reindex --profile full"):
+        index.search(text="a cat")
 
 
 def test_a_photo_finds_its_kind_well_ahead_of_the_rest(index):
@@ -103,7 +106,7 @@ def test_the_network_finds_and_places_what_keypoints_cannot(tmp_path, photos):
     scene, box = photos["rocket"].copy(), (380, 30, 240, 160)
     scene[30:190, 380:620] = cv2.resize(photos["chelsea"], box[2:], interpolation=cv2.INTER_AREA)
     mirrored_and_grey = np.dstack([photos["chelsea"][:, ::-1, 1]] * 3)
-    with edgewise.Index(tmp_path, workers=1) as index:
+    with edgewise.Index(tmp_path, "deep", workers=1) as index:
         assert index.search(mirrored_and_grey) == index.search(CAT, "sketch") == []
         wanted, *_ = index.add([scene, photos["rocket"], photos["coffee"]])
         best, second, _ = index.search(mirrored_and_grey, "object")

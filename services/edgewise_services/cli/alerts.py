@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from edgewise.protocol.limits import MAX_TAG_LENGTH
 from edgewise_services.cli import options as shared
 from edgewise_services.cli.output import local_time, print_json, print_table, say, titled
 from edgewise_services.runtime.text import printable
@@ -16,8 +17,9 @@ app = typer.Typer(help="Saved queries that are checked against each new image.",
 
 @app.command()
 def add(
-    image: Annotated[str, Argument(help="A picture, a drawing, or the id of a stored image.")],
-    name: Annotated[str | None, Option(help="[default: the file's name]")] = None,
+    image: shared.Image = None,
+    text: shared.Text = None,
+    name: Annotated[str | None, Option(help="[default: the file's name, or the text]")] = None,
     mode: shared.Mode = None,
     box: shared.Box = None,
     min_score: Annotated[
@@ -44,9 +46,10 @@ def add(
     """Save a query as an alert."""
     with shared.existing(data, server, config) as session:
         alert = session.add_alert(
-            name or Path(image).stem,
+            name or (Path(image).stem if image else (text or "")[:MAX_TAG_LENGTH]),
             image,
             shared.mode_for(image, mode),
+            text=text,
             box=shared.four_numbers(box, "--box"),
             min_score=min_score,
             zone=shared.four_numbers(zone, "--zone"),
@@ -84,7 +87,7 @@ def list_alerts(
         rows = [
             (
                 alert.name,
-                alert.mode,
+                f"text: {alert.text}" if alert.text else alert.mode,
                 "calibrated" if alert.min_score is None else f"{alert.min_score:g}",
                 f"{alert.cooldown_seconds:g} s",
                 ",".join(f"{part:g}" for part in alert.zone or ()),

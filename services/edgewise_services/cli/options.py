@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from edgewise.protocol.modes import ModeName, choose_mode
 
@@ -20,7 +20,8 @@ Config = Annotated[Path | None, Option(metavar="FILE", help="The settings file. 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 Profile = Annotated[
-    Literal["classic", "deep"] | None, Option(help="classic needs no download; deep finds more.")
+    Literal["classic", "deep", "full"] | None,
+    Option(help="full searches by text too, and downloads 1.6 GB; deep 88 MB; classic nothing."),
 ]
 Workers = Annotated[
     int | None, Option(min=1, metavar="N", help="Processes for analysis.  [default: one a core]")
@@ -28,6 +29,10 @@ Workers = Annotated[
 Models = Annotated[Path | None, Option(metavar="DIR", help="A folder of trained models or network weights.")]
 
 Mode = Annotated[ModeName | None, Option(help="[default: photo, or object with --box]")]
+Image = Annotated[str | None, Argument(help="A picture, a drawing, or the id of a stored image.")]
+Text = Annotated[
+    str | None, Option(metavar="WORDS", help="Look for what these words say, in place of a picture.")
+]
 Method = Annotated[str | None, Option(metavar="NAME", help="One of the mode's methods alone, such as irm.")]
 Box = Annotated[str | None, Option(metavar="X,Y,W,H", help="Look for this part of the picture.")]
 MinScore = Annotated[float | None, Option(min=0, max=1, metavar="S", help="Leave out hits that score lower.")]
@@ -118,6 +123,6 @@ def metadata_of(values: list[str] | None) -> dict[str, Any]:
     return {key.strip(): typed(value.strip()) for key, _, value in pairs}
 
 
-def mode_for(image: str, mode: ModeName | None) -> ModeName | None:
+def mode_for(image: str | None, mode: ModeName | None) -> ModeName | None:
     """A file of strokes can only be a sketch."""
-    return choose_mode(mode, is_drawing=True) if image.lower().endswith((".svg", ".json")) else mode
+    return choose_mode(mode, is_drawing=True) if image and image.lower().endswith((".svg", ".json")) else mode

@@ -5,7 +5,7 @@ import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from edgewise.errors import InvalidInputError
 from edgewise_services.cli import options as shared
@@ -20,7 +20,8 @@ _SHEET_HITS = 100
 
 
 def search(
-    image: Annotated[str, Argument(help="A picture, a drawing, or the id of a stored image.")],
+    image: shared.Image = None,
+    text: shared.Text = None,
     mode: shared.Mode = None,
     box: shared.Box = None,
     limit: Annotated[int, Option(min=1, metavar="N", help="How many hits.")] = 10,
@@ -42,7 +43,7 @@ def search(
     config: shared.Config = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Find pictures like a photo, with an object in them, or shaped like a sketch."""
+    """Find pictures by words, like a photo, with an object in them, or shaped like a sketch."""
     # This process is brief, and combing through all that numba loads would be a tenth of its life.
     gc.disable()
     atexit.register(gc.freeze)
@@ -53,6 +54,7 @@ def search(
             image,
             mode,
             limit,
+            text=text,
             box=region,
             method=method,
             min_score=min_score,
@@ -69,7 +71,7 @@ def search(
         else:
             print_hits(hits)
         if sheet:
-            save_sheet(sheet, session, image, hits, mode == "sketch", region)
+            save_sheet(sheet, session, image, hits, mode == "sketch", region, text or "")
 
 
 def print_hits(hits: "list[Hit]") -> None:
@@ -96,16 +98,19 @@ def print_hits(hits: "list[Hit]") -> None:
 def save_sheet(
     out: Path,
     session: "Session",
-    query: str,
+    query: str | None,
     hits: "list[Hit]",
     as_sketch: bool = False,
     box: list[float] | None = None,
+    title: str = "",
 ) -> None:
     from edgewise.client.arguments import read_query
     from edgewise.imaging.sheet import Tile, contact_sheet
     from edgewise.imaging.working import decode_working
 
-    if Path(query).exists():
+    if query is None:
+        asked = None
+    elif Path(query).exists():
         asked = Tile(read_query(query, as_sketch, box), Path(query).name)
     else:
         stored = session.get(query)
@@ -126,7 +131,7 @@ def save_sheet(
         )
         for hit in hits[:_SHEET_HITS]
     ]
-    save_picture(out, contact_sheet(asked, tiles))
+    save_picture(out, contact_sheet(asked, tiles, title=title))
     say(f"The hits are drawn in {out}")
 
 

@@ -151,7 +151,7 @@ class Settings(BaseSettings):
     tls_ca: UserPath | None = None
 
     # How pictures are analysed
-    profile: Literal["classic", "deep"] | None = None
+    profile: Literal["classic", "deep", "full"] | None = None
     parameters: dict[str, Any] = {}
     models: UserPath | None = None
     workers: PositiveInt | None = None

@@ -81,9 +81,9 @@ def delete_alert(name: str, served: Served) -> None:
 )
 def get_alert_picture(name: str, served: Served) -> Response:
     for alert in served.api.alerts.list_alerts(pb.ListAlertsRequest()).alerts:
-        if alert.name == name:
+        if alert.name == name and alert.query.data:
             return Response(alert.query.data, media_type="image/jpeg")
-    raise NotFoundError(f"no alert is called {name[:MAX_TAG_LENGTH]!r}")
+    raise NotFoundError(f"no alert with a picture is called {name[:MAX_TAG_LENGTH]!r}")
 
 
 @router.get("/matches", name="WatchAlerts", summary="Follow matches", response_model=Matches)

@@ -137,6 +137,7 @@ class Status(BaseModel):
     pending: int
     failed: int
     profile: str
+    modes: list[str]
     recipe_id: str
     format_version: int
     sources: list[SourceStatus]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from edgewise.client.arguments import make_box, make_filter, narrowing_filter
+from edgewise.client.arguments import as_text, make_box, make_filter, narrowing_filter
 from edgewise.client.metadata import make_metadata
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.drawings import is_stroke_file, read_strokes
@@ -52,7 +52,7 @@ def json_body(description: str, example: object) -> dict[str, Any]:
 BoxText = Annotated[str, AfterValidator(_four_numbers)]
 QUERY_BODY = raw_body(
     "A picture file. A sketch may also be an SVG, or JSON strokes such as [[[0,0],[9,9]],[[9,0],[0,9]]]. "
-    "Leave it out with `image`."
+    "Leave it out with `image` or `text`."
 )
 
 
@@ -91,8 +91,10 @@ class Listing(Filters):
 
 class Looking(Filters):
     image: str | None = Field(None, description="The id of a stored image, in place of a body.")
+    text: str | None = Field(None, description="Words, in place of a body. Only the full profile reads them.")
     mode: ModeName | None = Field(
-        None, description="By default a sketch for strokes, an object with a box, and otherwise a photo."
+        None,
+        description="By default text for words, a sketch for strokes, an object with a box, else a photo.",
     )
     box: BoxText | None = Field(None, description="The part to look for: x,y,width,height in pixels.")
     method: str = Field("", description="One of the mode's methods alone.")
@@ -100,8 +102,10 @@ class Looking(Filters):
 
     def query(self, body: Iterable[bytes]) -> Query:
         data = b"".join(body)
-        if bool(data) == bool(self.image):
-            raise InvalidInputError("send a picture as the body, or name a stored one with `image`, not both")
+        if bool(data) + bool(self.image) + (self.text is not None) != 1:
+            raise InvalidInputError(
+                "send a picture as the body, name a stored one with `image`, or give `text`: one, not both"
+            )
         query = Query(
             mode=on_the_wire(self.mode),
             box=box_of(self.box),
@@ -109,7 +113,9 @@ class Looking(Filters):
             min_score=self.min_score,
             filter=self.filter(),
         )
-        if self.image:
+        if self.text is not None:
+            query.text = as_text(self.text)
+        elif self.image:
             query.image_id = self.image
         elif is_stroke_file(data):
             strokes = [Stroke(x=points[:, 0], y=points[:, 1]) for points in read_strokes(data) or ()]

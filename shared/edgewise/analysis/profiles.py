@@ -8,7 +8,7 @@ from typing import Any
 
 from edgewise.analysis.family import Family
 from edgewise.analysis.feature import Analysis
-from edgewise.analysis.features import edges, groups, network, objects, proposals, regions, shapes
+from edgewise.analysis.features import edges, groups, network, objects, proposals, regions, shapes, text
 from edgewise.analysis.recipe import Recipe, model_hash
 from edgewise.errors import InvalidInputError, RecipeError
 from edgewise.imaging.working import WORKING_QUALITY, WORKING_SIDE
@@ -16,8 +16,12 @@ from edgewise.models import SHIPPED_MODELS
 from edgewise.vision.arrays import Array
 
 _CLASSIC = (edges.FAMILY, groups.FAMILY, proposals.FAMILY, shapes.FAMILY, regions.FAMILY, objects.FAMILY)
-PROFILES: Mapping[str, tuple[Family, ...]] = {"classic": _CLASSIC, "deep": (*_CLASSIC, network.FAMILY)}
-DEFAULT_PROFILE = "deep"
+PROFILES: Mapping[str, tuple[Family, ...]] = {
+    "classic": _CLASSIC,
+    "deep": (*_CLASSIC, network.FAMILY),
+    "full": (*_CLASSIC, network.FAMILY, text.FAMILY),
+}
+DEFAULT_PROFILE = "full"
 _FIXED = {"working.side": WORKING_SIDE, "working.quality": WORKING_QUALITY}
 
 
@@ -26,7 +30,7 @@ def make_recipe(
 ) -> Recipe:
     """The recipe of a new index. A model in `model_folders` takes the place of the shipped one."""
     if profile not in PROFILES:
-        raise InvalidInputError(f"no profile is called {profile!r}: choose {' or '.join(PROFILES)}")
+        raise InvalidInputError(f"no profile is called {profile!r}: choose from {', '.join(PROFILES)}")
     chosen = default_parameters(profile)
     for name, value in (parameters or {}).items():
         if name not in chosen:
@@ -54,12 +58,12 @@ def default_parameters(profile: str) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=8)
-def servable_recipe(text: str, model_folders: tuple[Path, ...] = ()) -> Recipe:
+def servable_recipe(stored: str, model_folders: tuple[Path, ...] = ()) -> Recipe:
     """All that this installation can follow of a stored recipe: not the families that it has newer code for.
 
     A parameter that the recipe predates takes its default.
     """
-    recipe = Recipe.from_json(text, model_folders)
+    recipe = Recipe.from_json(stored, model_folders)
     installed = {family.name: family for family in PROFILES.get(recipe.profile, ())}
     if any(
         name not in installed or version > installed[name].version

@@ -118,7 +118,8 @@ def make_box(box: Sequence[float] | None) -> Box | None:
 
 
 def make_query(
-    picture: QueryPicture,
+    picture: QueryPicture | None,
+    text: str | None,
     mode: ModeName | None,
     box: Sequence[float] | None,
     method: str | None,
@@ -128,14 +129,20 @@ def make_query(
     """Files are decoded here, so a server gets only the working pixels, however large the picture."""
     if isinstance(picture, list | tuple) and any(map(_is_picture, picture)):
         raise InvalidInputError("a query is one picture, not a list of them: search for each in turn")
-    mode = choose_mode(mode, is_drawing=isinstance(picture, list | tuple), has_box=box is not None)
+    if (picture is None) == (text is None):
+        raise InvalidInputError("say what to look for: either a picture or text")
+    mode = choose_mode(
+        mode, is_drawing=isinstance(picture, list | tuple), has_box=box is not None, is_text=text is not None
+    )
     query = Query(
         mode=on_the_wire(mode),
         method=method or "",
         min_score=min_score,
         filter=wanted,
     )
-    if isinstance(picture, ImageInfo):
+    if text is not None:
+        query.text = as_text(text)
+    elif isinstance(picture, ImageInfo):
         query.MergeFrom(Query(image_id=picture.id, box=make_box(box)))
     elif isinstance(picture, str) and not os.path.lexists(picture):
         query.MergeFrom(Query(image_id=as_text(picture), box=make_box(box)))

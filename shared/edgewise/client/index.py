@@ -36,9 +36,9 @@ class Index(Session):
 
     One process holds a folder at a time. Any other works through that one, and takes over when it leaves.
 
-    `profile` ("classic" or "deep") and `parameters` make a new index's recipe; an existing one keeps its own.
-    `workers` limits the processes that analyse pictures, by default one for each core. `models` is a folder
-    of trained models or network weights.
+    `profile` ("full", the default, "deep" or "classic") and `parameters` make a new index's recipe; an
+    existing one keeps its own. `workers` limits the processes that analyse pictures, by default one for each
+    core. `models` is a folder of trained models or network weights.
     """
 
     def __init__(

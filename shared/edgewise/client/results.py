@@ -136,6 +136,8 @@ class Alert:
     cooldown_seconds: float
     where: tuple[Mapping[str, Any], ...] = field(hash=False)
     folders: tuple[str, ...]
+    #: What a text alert looks for.
+    text: str | None = None
 
     @classmethod
     def of(cls, alert: alert_pb2.Alert) -> Self:
@@ -150,6 +152,7 @@ class Alert:
             cooldown_seconds=alert.cooldown_seconds,
             where=tuple(map(as_where, query.filter.conditions)),
             folders=tuple(map(os.fsdecode, query.filter.folders)),
+            text=query.text if query.HasField("text") else None,
         )
 
 

@@ -92,17 +92,18 @@ class Session(ABC):
 
     def search(
         self,
-        query: QueryPicture,
+        query: QueryPicture | None = None,
         mode: ModeName | None = None,
         limit: int = 10,
         *,
+        text: str | None = None,
         box: Sequence[float] | None = None,
         method: str | None = None,
         min_score: float | None = None,
         fold: bool = False,
         **filters: Unpack[Filters],
     ) -> list[Hit]:
-        """The best hits for a path, bytes, an array, a list of strokes, or a stored image or its id.
+        """The best hits for a path, bytes, an array, a list of strokes, a stored image or its id, or `text`.
 
         The mode is "photo" by default, "object" with a `box` (x, y, width, height) and "sketch" for strokes.
         `method` runs one of the mode's methods alone. `fold` gives a run of near-identical frames as one hit.
@@ -111,7 +112,7 @@ class Session(ABC):
             raise InvalidInputError(f"the limit must be at least 1, not {limit}")
         within("the number of results", limit, MAX_RESULTS)
         request = search_pb2.SearchRequest(
-            query=make_query(query, mode, box, method, min_score, make_filter(filters)),
+            query=make_query(query, text, mode, box, method, min_score, make_filter(filters)),
             limit=limit,
             fold=fold,
         )
@@ -216,9 +217,10 @@ class Session(ABC):
     def add_alert(
         self,
         name: str,
-        query: QueryPicture,
+        query: QueryPicture | None = None,
         mode: ModeName | None = None,
         *,
+        text: str | None = None,
         box: Sequence[float] | None = None,
         min_score: float | None = None,
         zone: Sequence[float] | None = None,
@@ -226,7 +228,7 @@ class Session(ABC):
         **filters: Unpack[Filters],
     ) -> Alert:
         """Save a query, to be checked against each new image. `zone` is a box in fractions of the picture."""
-        saved = make_query(query, mode, box, None, min_score, narrowing_filter(filters, "watch"))
+        saved = make_query(query, text, mode, box, None, min_score, narrowing_filter(filters, "watch"))
         alert = alert_pb2.Alert(
             name=as_text(name), query=saved, zone=make_box(zone), cooldown_seconds=cooldown_seconds
         )
@@ -278,12 +280,14 @@ class Session(ABC):
                 if not self._recover(api):
                     raise
 
-    def _ask(self, query: QueryPicture, action: Callable[[Api], T]) -> T:
+    def _ask(self, query: QueryPicture | None, action: Callable[[Api], T]) -> T:
         try:
             return self._call(action)
         except NotFoundError as error:
             if isinstance(query, str) and "no image with the id" in str(error):
-                raise NotFoundError(f"{query} is neither a file nor the id of a stored image") from None
+                raise NotFoundError(
+                    f"{query} is neither a file nor the id of a stored image. For words, use text= or --text"
+                ) from None
             raise
 
     def _recover(self, failed: Api) -> bool:

@@ -10,6 +10,7 @@ MAX_CALLS = 256  # open at once on one server, streams included
 MAX_HEALTH_CALLS = 32  # of each of its two methods, beside those
 MAX_NAME_LENGTH = 4_096
 MAX_TAG_LENGTH = 200  # an id, a source, a label or an alert's name
+MAX_TEXT_LENGTH = 1_000  # of a query. The network reads less, but counting its tokens takes time
 MAX_LABELS = 64
 MAX_METADATA_KEYS = 64
 MAX_METADATA_BYTES = 16_384  # of one item's keys and text

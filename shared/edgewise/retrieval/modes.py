@@ -1,17 +1,17 @@
 """The methods that an index has for each search mode."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from edgewise.analysis.family import Space, Sparse
 from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features.text import text_query
 from edgewise.analysis.recipe import Recipe
 from edgewise.analysis.stages import practice_picture
 from edgewise.errors import InvalidInputError, RecipeError
 from edgewise.protocol.modes import MODES, ModeName
-from edgewise.retrieval import deep, objects, photo, sketch
+from edgewise.retrieval import deep, full, objects, photo, sketch
 from edgewise.retrieval.method import Method
 from edgewise.v1.image_pb2 import Kind
 from edgewise.vision.arrays import Array
@@ -30,6 +30,7 @@ class Tier(NamedTuple):
 
 #: The best first.
 TIERS = (
+    Tier("text", full.METHODS["text"], ("text",), 0.5),
     Tier("photo", deep.METHODS["photo"], ("network", "regions", "objects"), 0.8),
     Tier("object", deep.METHODS["object"], ("network", "regions", "objects"), 0.6),
     Tier("sketch", deep.METHODS["sketch"], ("network", "regions", "shapes"), 0.5),
@@ -39,9 +40,22 @@ TIERS = (
 )
 
 
+def usable_modes(recipe: Recipe) -> list[ModeName]:
+    return [mode for mode in MODES if any(tier.mode == mode for tier in _tiers(recipe))]
+
+
+def _tiers(recipe: Recipe) -> list[Tier]:
+    return [tier for tier in TIERS if recipe.versions.keys() >= set(tier.reads)]
+
+
 def tiers_of(recipe: Recipe, mode: ModeName) -> list[Tier]:
     """At least one. Its first has the mode's default method."""
-    tiers = [tier for tier in TIERS if tier.mode == mode and recipe.versions.keys() >= set(tier.reads)]
+    tiers = [tier for tier in _tiers(recipe) if tier.mode == mode]
+    if not tiers and mode == "text" and recipe.profile != "full":
+        raise RecipeError(
+            f"this index has the {recipe.profile} profile, and only the full one searches by text: "
+            "`edgewise reindex --profile full` adds that, while searches go on"
+        )
     if not tiers:
         raise RecipeError(
             f"the features that {mode} search reads are still being computed: `edgewise status` shows how far"
@@ -71,10 +85,10 @@ def method_for(recipe: Recipe, mode: ModeName, name: str = "") -> Method:
 def warm_up_queries(recipe: Recipe) -> None:
     """Load or compile what the methods use, so that no real query pays for it."""
     analysis = Analysis(practice_picture(), recipe)
-    for mode in MODES:
-        with suppress(RecipeError):
-            for method in methods_of(recipe, mode).values():
-                method(analysis, _Mirror(analysis), 1)
+    for mode in usable_modes(recipe):
+        query = text_query("a white van", recipe) if mode == "text" else analysis
+        for method in methods_of(recipe, mode).values():
+            method(query, _Mirror(analysis), 1)
 
 
 @dataclass(frozen=True)

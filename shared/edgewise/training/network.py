@@ -7,7 +7,7 @@ import numpy as np
 
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.queries import query_pixels
-from edgewise.networks import load_network
+from edgewise.networks import load_network, load_text_tower
 from edgewise.vision.shapes.cutouts import cut_out
 from edgewise.vision.vectors import unit
 
@@ -34,3 +34,10 @@ def train_network(
         patch_axes=axes.astype(np.float32),
         drawing_mean=np.mean(drawn, axis=0),
     )
+
+
+def train_phrases(phrases: Iterable[str], out: Path, model_folders: tuple[Path, ...] = ()) -> None:
+    """Write phrases.npz: the embeddings of phrases such as people search with, to measure hubness on."""
+    embeddings = np.array(list(map(load_text_tower(model_folders), phrases)))
+    codes = np.rint(127 * embeddings / np.abs(embeddings).max(axis=1, keepdims=True))
+    np.savez_compressed(out, phrases=codes.astype(np.int8))

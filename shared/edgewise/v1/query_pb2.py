@@ -26,7 +26,7 @@ from edgewise.v1 import image_pb2 as edgewise_dot_v1_dot_image__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x65\x64gewise/v1/query.proto\x12\x0b\x65\x64gewise.v1\x1a\x17\x65\x64gewise/v1/image.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x02\n\x05Query\x12\x0e\n\x04\x64\x61ta\x18\x01 \x01(\x0cH\x00\x12\x12\n\x08image_id\x18\x02 \x01(\tH\x00\x12\'\n\x07\x64rawing\x18\x03 \x01(\x0b\x32\x14.edgewise.v1.DrawingH\x00\x12%\n\x06pixels\x18\x04 \x01(\x0b\x32\x13.edgewise.v1.PixelsH\x00\x12\x1f\n\x04mode\x18\x05 \x01(\x0e\x32\x11.edgewise.v1.Mode\x12\x1d\n\x03\x62ox\x18\x06 \x01(\x0b\x32\x10.edgewise.v1.Box\x12\x0e\n\x06method\x18\x07 \x01(\t\x12#\n\x06\x66ilter\x18\x08 \x01(\x0b\x32\x13.edgewise.v1.Filter\x12\x16\n\tmin_score\x18\t \x01(\x01H\x01\x88\x01\x01\x42\t\n\x07pictureB\x0c\n\n_min_score\"/\n\x07\x44rawing\x12$\n\x07strokes\x18\x01 \x03(\x0b\x32\x13.edgewise.v1.Stroke\"\x1e\n\x06Stroke\x12\t\n\x01x\x18\x01 \x03(\x02\x12\t\n\x01y\x18\x02 \x03(\x02\"4\n\x06Pixels\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0b\n\x03rgb\x18\x03 \x01(\x0c\"\xe1\x01\n\x03Hit\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x1d\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.edgewise.v1.Box\x12*\n\x05parts\x18\x04 \x03(\x0b\x32\x1b.edgewise.v1.Hit.PartsEntry\x12\x10\n\x08verified\x18\x05 \x01(\x08\x12\x1d\n\x03run\x18\x06 \x01(\x0b\x32\x10.edgewise.v1.Run\x1a,\n\nPartsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"s\n\x03Run\x12\x0e\n\x06\x66rames\x18\x01 \x01(\r\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*N\n\x04Mode\x12\x14\n\x10MODE_UNSPECIFIED\x10\x00\x12\x0e\n\nMODE_PHOTO\x10\x01\x12\x0f\n\x0bMODE_OBJECT\x10\x02\x12\x0f\n\x0bMODE_SKETCH\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x65\x64gewise/v1/query.proto\x12\x0b\x65\x64gewise.v1\x1a\x17\x65\x64gewise/v1/image.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\x02\n\x05Query\x12\x0e\n\x04\x64\x61ta\x18\x01 \x01(\x0cH\x00\x12\x12\n\x08image_id\x18\x02 \x01(\tH\x00\x12\'\n\x07\x64rawing\x18\x03 \x01(\x0b\x32\x14.edgewise.v1.DrawingH\x00\x12%\n\x06pixels\x18\x04 \x01(\x0b\x32\x13.edgewise.v1.PixelsH\x00\x12\x0e\n\x04text\x18\x14 \x01(\tH\x00\x12\x1f\n\x04mode\x18\x05 \x01(\x0e\x32\x11.edgewise.v1.Mode\x12\x1d\n\x03\x62ox\x18\x06 \x01(\x0b\x32\x10.edgewise.v1.Box\x12\x0e\n\x06method\x18\x07 \x01(\t\x12#\n\x06\x66ilter\x18\x08 \x01(\x0b\x32\x13.edgewise.v1.Filter\x12\x16\n\tmin_score\x18\t \x01(\x01H\x01\x88\x01\x01\x42\t\n\x07pictureB\x0c\n\n_min_score\"/\n\x07\x44rawing\x12$\n\x07strokes\x18\x01 \x03(\x0b\x32\x13.edgewise.v1.Stroke\"\x1e\n\x06Stroke\x12\t\n\x01x\x18\x01 \x03(\x02\x12\t\n\x01y\x18\x02 \x03(\x02\"4\n\x06Pixels\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0b\n\x03rgb\x18\x03 \x01(\x0c\"\xe1\x01\n\x03Hit\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x1d\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.edgewise.v1.Box\x12*\n\x05parts\x18\x04 \x03(\x0b\x32\x1b.edgewise.v1.Hit.PartsEntry\x12\x10\n\x08verified\x18\x05 \x01(\x08\x12\x1d\n\x03run\x18\x06 \x01(\x0b\x32\x10.edgewise.v1.Run\x1a,\n\nPartsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"s\n\x03Run\x12\x0e\n\x06\x66rames\x18\x01 \x01(\r\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*]\n\x04Mode\x12\x14\n\x10MODE_UNSPECIFIED\x10\x00\x12\x0e\n\nMODE_PHOTO\x10\x01\x12\x0f\n\x0bMODE_OBJECT\x10\x02\x12\x0f\n\x0bMODE_SKETCH\x10\x03\x12\r\n\tMODE_TEXT\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,20 +35,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_HIT_PARTSENTRY']._loaded_options = None
   _globals['_HIT_PARTSENTRY']._serialized_options = b'8\001'
-  _globals['_MODE']._serialized_start=870
-  _globals['_MODE']._serialized_end=948
+  _globals['_MODE']._serialized_start=886
+  _globals['_MODE']._serialized_end=979
   _globals['_QUERY']._serialized_start=99
-  _globals['_QUERY']._serialized_end=388
-  _globals['_DRAWING']._serialized_start=390
-  _globals['_DRAWING']._serialized_end=437
-  _globals['_STROKE']._serialized_start=439
-  _globals['_STROKE']._serialized_end=469
-  _globals['_PIXELS']._serialized_start=471
-  _globals['_PIXELS']._serialized_end=523
-  _globals['_HIT']._serialized_start=526
-  _globals['_HIT']._serialized_end=751
-  _globals['_HIT_PARTSENTRY']._serialized_start=707
-  _globals['_HIT_PARTSENTRY']._serialized_end=751
-  _globals['_RUN']._serialized_start=753
-  _globals['_RUN']._serialized_end=868
+  _globals['_QUERY']._serialized_end=404
+  _globals['_DRAWING']._serialized_start=406
+  _globals['_DRAWING']._serialized_end=453
+  _globals['_STROKE']._serialized_start=455
+  _globals['_STROKE']._serialized_end=485
+  _globals['_PIXELS']._serialized_start=487
+  _globals['_PIXELS']._serialized_end=539
+  _globals['_HIT']._serialized_start=542
+  _globals['_HIT']._serialized_end=767
+  _globals['_HIT_PARTSENTRY']._serialized_start=723
+  _globals['_HIT_PARTSENTRY']._serialized_end=767
+  _globals['_RUN']._serialized_start=769
+  _globals['_RUN']._serialized_end=884
 # @@protoc_insertion_point(module_scope)

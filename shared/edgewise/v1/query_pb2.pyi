@@ -31,6 +31,7 @@ class _ModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Mode.ValueType],
     MODE_PHOTO: _Mode.ValueType  # 1
     MODE_OBJECT: _Mode.ValueType  # 2
     MODE_SKETCH: _Mode.ValueType  # 3
+    MODE_TEXT: _Mode.ValueType  # 4
 
 class Mode(_Mode, metaclass=_ModeEnumTypeWrapper): ...
 
@@ -38,6 +39,7 @@ MODE_UNSPECIFIED: Mode.ValueType  # 0
 MODE_PHOTO: Mode.ValueType  # 1
 MODE_OBJECT: Mode.ValueType  # 2
 MODE_SKETCH: Mode.ValueType  # 3
+MODE_TEXT: Mode.ValueType  # 4
 Global___Mode: _TypeAlias = Mode  # noqa: Y015
 
 @_typing.final
@@ -48,6 +50,7 @@ class Query(_message.Message):
     IMAGE_ID_FIELD_NUMBER: _builtins.int
     DRAWING_FIELD_NUMBER: _builtins.int
     PIXELS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     MODE_FIELD_NUMBER: _builtins.int
     BOX_FIELD_NUMBER: _builtins.int
     METHOD_FIELD_NUMBER: _builtins.int
@@ -57,8 +60,10 @@ class Query(_message.Message):
     """A picture file's bytes. A sketch may also be an SVG."""
     image_id: _builtins.str
     """A stored image."""
+    text: _builtins.str
+    """What to look for, in words of any major language. Only the full profile reads them."""
     mode: Global___Mode.ValueType
-    """Unspecified means a sketch for a drawing, an object where there is a box, and otherwise a photo."""
+    """Unspecified means text for words, a sketch for a drawing, an object where there is a box, else a photo."""
     method: _builtins.str
     """One of the mode's methods alone, in place of its default."""
     min_score: _builtins.float
@@ -80,19 +85,20 @@ class Query(_message.Message):
         image_id: _builtins.str = ...,
         drawing: Global___Drawing | None = ...,
         pixels: Global___Pixels | None = ...,
+        text: _builtins.str = ...,
         mode: Global___Mode.ValueType = ...,
         box: _image_pb2.Box | None = ...,
         method: _builtins.str = ...,
         filter: _image_pb2.Filter | None = ...,
         min_score: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "box", b"box", "data", b"data", "drawing", b"drawing", "filter", b"filter", "image_id", b"image_id", "min_score", b"min_score", "picture", b"picture", "pixels", b"pixels"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "box", b"box", "data", b"data", "drawing", b"drawing", "filter", b"filter", "image_id", b"image_id", "min_score", b"min_score", "picture", b"picture", "pixels", b"pixels", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "box", b"box", "data", b"data", "drawing", b"drawing", "filter", b"filter", "image_id", b"image_id", "method", b"method", "min_score", b"min_score", "mode", b"mode", "picture", b"picture", "pixels", b"pixels"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "box", b"box", "data", b"data", "drawing", b"drawing", "filter", b"filter", "image_id", b"image_id", "method", b"method", "min_score", b"min_score", "mode", b"mode", "picture", b"picture", "pixels", b"pixels", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__min_score: _TypeAlias = _typing.Literal["min_score"]  # noqa: Y015
     _WhichOneofArgType__min_score: _TypeAlias = _typing.Literal["_min_score", b"_min_score"]  # noqa: Y015
-    _WhichOneofReturnType_picture: _TypeAlias = _typing.Literal["data", "image_id", "drawing", "pixels"]  # noqa: Y015
+    _WhichOneofReturnType_picture: _TypeAlias = _typing.Literal["data", "image_id", "drawing", "pixels", "text"]  # noqa: Y015
     _WhichOneofArgType_picture: _TypeAlias = _typing.Literal["picture", b"picture"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_score) -> _WhichOneofReturnType__min_score | None: ...

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65\x64gewise/v1/status.proto\x12\x0b\x65\x64gewise.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcf\x02\n\x06Status\x12\x12\n\nsearchable\x18\x01 \x01(\x04\x12\x0f\n\x07pending\x18\x02 \x01(\x04\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x04\x12\x0f\n\x07profile\x18\x04 \x01(\t\x12\x11\n\trecipe_id\x18\x05 \x01(\t\x12\x16\n\x0e\x66ormat_version\x18\x06 \x01(\r\x12*\n\x07sources\x18\x07 \x03(\x0b\x32\x19.edgewise.v1.SourceStatus\x12(\n\x06stages\x18\x08 \x03(\x0b\x32\x18.edgewise.v1.StageStatus\x12*\n\x07\x63\x61meras\x18\t \x03(\x0b\x32\x19.edgewise.v1.CameraStatus\x12%\n\x04\x64isk\x18\n \x01(\x0b\x32\x17.edgewise.v1.DiskStatus\x12+\n\x07reindex\x18\x0b \x01(\x0b\x32\x1a.edgewise.v1.ReindexStatus\"0\n\x0cSourceStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nsearchable\x18\x02 \x01(\x04\"b\n\x0bStageStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0emedian_seconds\x18\x02 \x01(\x01\x12\x13\n\x0bp95_seconds\x18\x03 \x01(\x01\x12\x10\n\x03lag\x18\x04 \x01(\x04H\x00\x88\x01\x01\x42\x06\n\x04_lag\"\xc2\x01\n\x0c\x43\x61meraStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12\r\n\x05owner\x18\x04 \x01(\t\x12\x0c\n\x04seen\x18\x05 \x01(\x04\x12\x11\n\tunchanged\x18\x06 \x01(\x04\x12\x0f\n\x07skipped\x18\x07 \x01(\x04\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x08 \x01(\x04\x12\x33\n\x0flast_frame_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"R\n\nDiskStatus\x12\x12\n\nfree_bytes\x18\x01 \x01(\x04\x12\x1c\n\x0f\x64\x61ys_until_full\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x12\n\x10_days_until_full\"^\n\rReindexStatus\x12\x0f\n\x07profile\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x04\x12\r\n\x05total\x18\x03 \x01(\x04\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12\x10\n\x08\x66\x61milies\x18\x05 \x03(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65\x64gewise/v1/status.proto\x12\x0b\x65\x64gewise.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xde\x02\n\x06Status\x12\x12\n\nsearchable\x18\x01 \x01(\x04\x12\x0f\n\x07pending\x18\x02 \x01(\x04\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x04\x12\x0f\n\x07profile\x18\x04 \x01(\t\x12\x11\n\trecipe_id\x18\x05 \x01(\t\x12\x16\n\x0e\x66ormat_version\x18\x06 \x01(\r\x12*\n\x07sources\x18\x07 \x03(\x0b\x32\x19.edgewise.v1.SourceStatus\x12(\n\x06stages\x18\x08 \x03(\x0b\x32\x18.edgewise.v1.StageStatus\x12*\n\x07\x63\x61meras\x18\t \x03(\x0b\x32\x19.edgewise.v1.CameraStatus\x12%\n\x04\x64isk\x18\n \x01(\x0b\x32\x17.edgewise.v1.DiskStatus\x12+\n\x07reindex\x18\x0b \x01(\x0b\x32\x1a.edgewise.v1.ReindexStatus\x12\r\n\x05modes\x18\x19 \x03(\t\"0\n\x0cSourceStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nsearchable\x18\x02 \x01(\x04\"b\n\x0bStageStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0emedian_seconds\x18\x02 \x01(\x01\x12\x13\n\x0bp95_seconds\x18\x03 \x01(\x01\x12\x10\n\x03lag\x18\x04 \x01(\x04H\x00\x88\x01\x01\x42\x06\n\x04_lag\"\xc2\x01\n\x0c\x43\x61meraStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12\r\n\x05owner\x18\x04 \x01(\t\x12\x0c\n\x04seen\x18\x05 \x01(\x04\x12\x11\n\tunchanged\x18\x06 \x01(\x04\x12\x0f\n\x07skipped\x18\x07 \x01(\x04\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x08 \x01(\x04\x12\x33\n\x0flast_frame_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"R\n\nDiskStatus\x12\x12\n\nfree_bytes\x18\x01 \x01(\x04\x12\x1c\n\x0f\x64\x61ys_until_full\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x12\n\x10_days_until_full\"^\n\rReindexStatus\x12\x0f\n\x07profile\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x04\x12\r\n\x05total\x18\x03 \x01(\x04\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12\x10\n\x08\x66\x61milies\x18\x05 \x03(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,15 +33,15 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'edgewise.v1.status_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_STATUS']._serialized_start=75
-  _globals['_STATUS']._serialized_end=410
-  _globals['_SOURCESTATUS']._serialized_start=412
-  _globals['_SOURCESTATUS']._serialized_end=460
-  _globals['_STAGESTATUS']._serialized_start=462
-  _globals['_STAGESTATUS']._serialized_end=560
-  _globals['_CAMERASTATUS']._serialized_start=563
-  _globals['_CAMERASTATUS']._serialized_end=757
-  _globals['_DISKSTATUS']._serialized_start=759
-  _globals['_DISKSTATUS']._serialized_end=841
-  _globals['_REINDEXSTATUS']._serialized_start=843
-  _globals['_REINDEXSTATUS']._serialized_end=937
+  _globals['_STATUS']._serialized_end=425
+  _globals['_SOURCESTATUS']._serialized_start=427
+  _globals['_SOURCESTATUS']._serialized_end=475
+  _globals['_STAGESTATUS']._serialized_start=477
+  _globals['_STAGESTATUS']._serialized_end=575
+  _globals['_CAMERASTATUS']._serialized_start=578
+  _globals['_CAMERASTATUS']._serialized_end=772
+  _globals['_DISKSTATUS']._serialized_start=774
+  _globals['_DISKSTATUS']._serialized_end=856
+  _globals['_REINDEXSTATUS']._serialized_start=858
+  _globals['_REINDEXSTATUS']._serialized_end=952
 # @@protoc_insertion_point(module_scope)

@@ -34,6 +34,7 @@ class Status(_message.Message):
     CAMERAS_FIELD_NUMBER: _builtins.int
     DISK_FIELD_NUMBER: _builtins.int
     REINDEX_FIELD_NUMBER: _builtins.int
+    MODES_FIELD_NUMBER: _builtins.int
     searchable: _builtins.int
     pending: _builtins.int
     failed: _builtins.int
@@ -54,6 +55,10 @@ class Status(_message.Message):
     def reindex(self) -> Global___ReindexStatus:
         """Set while a reindex is unfinished."""
 
+    @_builtins.property
+    def modes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The search modes that it can answer now: photo, object, sketch and, in the full profile, text."""
+
     def __init__(
         self,
         *,
@@ -68,10 +73,11 @@ class Status(_message.Message):
         cameras: _abc.Iterable[Global___CameraStatus] | None = ...,
         disk: Global___DiskStatus | None = ...,
         reindex: Global___ReindexStatus | None = ...,
+        modes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["disk", b"disk", "reindex", b"reindex"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cameras", b"cameras", "disk", b"disk", "failed", b"failed", "format_version", b"format_version", "pending", b"pending", "profile", b"profile", "recipe_id", b"recipe_id", "reindex", b"reindex", "searchable", b"searchable", "sources", b"sources", "stages", b"stages"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cameras", b"cameras", "disk", b"disk", "failed", b"failed", "format_version", b"format_version", "modes", b"modes", "pending", b"pending", "profile", b"profile", "recipe_id", b"recipe_id", "reindex", b"reindex", "searchable", b"searchable", "sources", b"sources", "stages", b"stages"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -3,17 +3,16 @@
 from collections.abc import Generator
 from contextlib import suppress
 
-from edgewise.analysis.feature import Analysis
 from edgewise.engine.events.checker import AlertChecker
 from edgewise.engine.index.cleaner import Cleaner
 from edgewise.engine.index.generations import Generations
 from edgewise.engine.query.gallery import StoredGallery
 from edgewise.engine.query.hits import find_matches
-from edgewise.engine.query.reader import QueryReader
+from edgewise.engine.query.reader import QueryReader, analysis_of
 from edgewise.errors import EdgewiseError, InvalidInputError, NotFoundError
 from edgewise.protocol import limits
 from edgewise.protocol.filters import parse_filter
-from edgewise.protocol.modes import mode_of, on_the_wire
+from edgewise.protocol.modes import mode_of
 from edgewise.store.catalogue import events
 from edgewise.store.catalogue.database import Catalogue
 from edgewise.v1 import alert_pb2 as pb
@@ -43,14 +42,13 @@ class AlertService:
         query, mode = alert.query, mode_of(alert.query)
         _check_settings(alert, mode)
         # The picture is kept, not its features, so the alert outlives both its image and its recipe.
-        query.data, query.mode = self._reader.working(query), on_the_wire(mode)
-        query.ClearField("box")
+        query.CopyFrom(self._reader.resolved(query))
         if not alert.HasField("cooldown_seconds"):
             alert.cooldown_seconds = DEFAULT_COOLDOWN_SECONDS
         generation = self._generations.active()
         # A trial run finds any fault now, and loads the kernels before the first frame needs them.
         gallery = StoredGallery(generation, parse_filter(query.filter))
-        find_matches(query, Analysis(query.data, generation.recipe), gallery, 1)
+        find_matches(query, analysis_of(query, generation.recipe), gallery, 1)
         with self._catalogue.writing() as tables:
             names = [saved.alert.name for saved in tables.alerts.all()]
             limits.within("the number of alerts", len(names) + 1, limits.MAX_ALERTS)
@@ -123,7 +121,7 @@ def _check_settings(alert: pb.Alert, mode: str) -> None:
     if alert.HasField("zone"):
         zone = alert.zone
         if mode == "photo":
-            raise InvalidInputError("a photo matches whole, so only object and sketch alerts can have a zone")
+            raise InvalidInputError("a photo matches whole, so a photo alert cannot have a zone")
         if not (0 <= zone.x < zone.x + zone.width <= 1.001 and 0 <= zone.y < zone.y + zone.height <= 1.001):
             raise InvalidInputError(
                 "a zone is x, y, width and height as fractions of the picture, within 0..1"

@@ -14,6 +14,7 @@ from edgewise.engine.index.generations import Generations, pointer_in
 from edgewise.engine.index.integrity import Integrity
 from edgewise.engine.query.gallery import StoredGallery
 from edgewise.engine.query.hits import find_matches, searchable, to_hit
+from edgewise.engine.query.reader import analysis_of
 from edgewise.errors import UnavailableError
 from edgewise.protocol.filters import parse_filter
 from edgewise.protocol.ids import place_in_stream
@@ -81,7 +82,7 @@ class AlertChecker:
         images = searchable(self._catalogue, list(news))
         keys = [(generation.recipe_json, saved.alert.query.SerializeToString()) for saved in alerts]
         self._analysed = {
-            key: self._analysed.get(key) or Analysis(saved.alert.query.data, generation.recipe)
+            key: self._analysed.get(key) or analysis_of(saved.alert.query, generation.recipe)
             for key, saved in zip(keys, alerts, strict=True)
         }
         for saved, key in zip(alerts, keys, strict=True):

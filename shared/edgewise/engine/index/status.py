@@ -13,6 +13,7 @@ from edgewise.engine.index.gateways import alive
 from edgewise.engine.index.generations import pointer_in
 from edgewise.errors import UnavailableError
 from edgewise.protocol.filters import AnyOf
+from edgewise.retrieval.modes import usable_modes
 from edgewise.runtime import metrics
 from edgewise.store.blobs.interface import Blobs
 from edgewise.store.catalogue.database import Catalogue
@@ -48,6 +49,7 @@ class Monitor:
             pending=pending,
             failed=failed,
             profile=recipe.profile,
+            modes=usable_modes(recipe),
             recipe_id=recipe.id,
             format_version=FORMAT_VERSION,
             sources=[SourceStatus(name=name, searchable=count) for name, count in sorted(sources.items())],

@@ -5,13 +5,16 @@ from functools import partial
 
 import numpy as np
 
+from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features.text import text_query
+from edgewise.analysis.recipe import Recipe
 from edgewise.engine.ingest.decoding import decoded_by
 from edgewise.errors import InvalidInputError, NotFoundError
 from edgewise.imaging.decode import checked_box
 from edgewise.imaging.queries import preview_pixels, query_pixels
 from edgewise.imaging.working import decode_working, encode_working
 from edgewise.protocol import limits
-from edgewise.protocol.modes import mode_of
+from edgewise.protocol.modes import mode_of, on_the_wire
 from edgewise.runtime.workers import Workers
 from edgewise.store.blobs.pictures import Pictures
 from edgewise.store.catalogue.database import Catalogue
@@ -27,15 +30,31 @@ def stored_image(catalogue: Catalogue, image_id: str) -> Image:
     raise NotFoundError(f"the index has no image with the id {image_id[: limits.MAX_TAG_LENGTH]!r}")
 
 
+def analysis_of(resolved: Query, recipe: Recipe) -> Analysis:
+    return text_query(resolved.text, recipe) if resolved.HasField("text") else Analysis(resolved.data, recipe)
+
+
 class QueryReader:
     def __init__(self, catalogue: Catalogue, pictures: Pictures, decoders: Workers) -> None:
         self._catalogue = catalogue
         self._pictures = pictures
         self._decoders = decoders
 
-    def working(self, query: Query) -> bytes:
+    def resolved(self, query: Query) -> Query:
+        """The same query, with its mode named, and any picture as a working image in `data`."""
         if math.isnan(query.min_score):
             raise InvalidInputError("the minimum score is not a number")
+        resolved = Query()
+        resolved.CopyFrom(query)
+        resolved.mode = on_the_wire(mode_of(query))
+        if query.HasField("text"):
+            limits.within("the length of the text", len(query.text), limits.MAX_TEXT_LENGTH)
+        else:
+            resolved.data = self._working(query)
+            resolved.ClearField("box")
+        return resolved
+
+    def _working(self, query: Query) -> bytes:
         as_sketch = mode_of(query) == "sketch"
         box = (query.box.x, query.box.y, query.box.width, query.box.height) if query.HasField("box") else None
         match query.WhichOneof("picture"):
@@ -55,7 +74,9 @@ class QueryReader:
                     raise InvalidInputError(f"{len(rgb):,} bytes are not {shape[1]} x {shape[0]} RGB pixels")
                 pixels = query_pixels(np.frombuffer(rgb, np.uint8).reshape(shape), box=box)
             case _:
-                raise InvalidInputError("the query has no picture: give data, an image's id or a drawing")
+                raise InvalidInputError(
+                    "the query has no picture: give data, an image's id, a drawing or text"
+                )
         return encode_working(pixels)
 
     def preview(self, data: bytes) -> tuple[Array, int, int]:

@@ -15,7 +15,7 @@ from edgewise.engine.index.reindex import Reindexer
 from edgewise.engine.index.status import Monitor
 from edgewise.engine.query.gallery import StoredGallery
 from edgewise.engine.query.hits import best_hits, find_matches, searchable
-from edgewise.engine.query.reader import QueryReader, stored_image
+from edgewise.engine.query.reader import QueryReader, analysis_of, stored_image
 from edgewise.errors import EdgewiseError, InvalidInputError, NotFoundError, OverloadedError, UnavailableError
 from edgewise.imaging.working import decode_working, encode_jpeg, shrink
 from edgewise.protocol import limits
@@ -73,12 +73,12 @@ class SearchService:
             self._admission(),
             self._integrity.checked(),
         ):
-            wanted, jpeg = parse_filter(query.filter), self._reader.working(query)
+            wanted, query = parse_filter(query.filter), self._reader.resolved(query)
             generation = self._whole_generation()
             gallery = StoredGallery(generation, wanted)
             count = max(limit, _FRAMES_TO_FOLD) if request.fold else limit
             with self._running:
-                matches = find_matches(query, Analysis(jpeg, generation.recipe), gallery, count)
+                matches = find_matches(query, analysis_of(query, generation.recipe), gallery, count)
             hits = best_hits(matches, count, self._catalogue)
             return pb.SearchResponse(hits=(fold_runs(hits, gallery) if request.fold else hits)[:limit])
 

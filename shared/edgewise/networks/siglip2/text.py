@@ -1,6 +1,7 @@
 """The text tower: from words, in any of many languages, to an embedding."""
 
 import os
+import re
 import shutil
 import unicodedata
 from pathlib import Path
@@ -36,6 +37,7 @@ class TextTower:
 
     def inputs(self, text: str) -> dict[str, Array]:
         words = " ".join(unicodedata.normalize("NFC", text).lower().split())
+        words = re.sub(r" (?=[.,;:!?](?: |$))", "", words)  # a mark that stands apart is another token
         if not words:
             raise InvalidInputError("the text is empty: say what to look for, such as 'a white van'")
         ids = self._tokenizer.encode(words, encode_special_tokens=True).ids

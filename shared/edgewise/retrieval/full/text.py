@@ -1,0 +1,37 @@
+"""Search by text. Every score depends on the words and that picture alone."""
+
+import math
+
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features.text import MEANINGS, box_meanings, fit, hubness, meaning, text_meaning
+from edgewise.retrieval.full.boxes import likely_box
+from edgewise.retrieval.method import Gallery, Match
+from edgewise.v1.image_pb2 import KIND_CROP, KIND_PICTURE
+
+_CANDIDATES = 150
+#: This share of a picture's hubness is taken from its fit. More would punish it for showing common things.
+_HUB_SHARE = 0.45
+#: The corrected fit that scores 0.5, and how far above it the score is 0.73.
+_EVEN, _SPREAD = 0.095, 0.025
+
+
+def by_picture_and_boxes(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
+    """The whole picture and its best box, less the picture's hubness."""
+    gallery = gallery.of_kinds(KIND_PICTURE, KIND_CROP)
+    nearest = gallery.nearest(MEANINGS, query[text_meaning], max(limit, _CANDIDATES))
+    return [_match(query, id, record) for id, record in gallery.records(list(nearest)).items()]
+
+
+def by_embedding(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
+    """The cosine with the whole picture's embedding, which is seldom above 0.2."""
+    records = gallery.records(list(gallery.nearest(MEANINGS, query[text_meaning], limit)))
+    cosines = {id: max(float(record[meaning] @ query[text_meaning]), 0.0) for id, record in records.items()}
+    return [Match(id, cosine, None, {"meaning": cosine}) for id, cosine in cosines.items()]
+
+
+def _match(query: Analysis, id: str, record: Record) -> Match:
+    words, boxes = query[text_meaning], record[box_meanings]
+    gains = boxes.gains(words)
+    corrected = fit(record[meaning] @ words, gains) - _HUB_SHARE * record[hubness][0]
+    score = 1 / (1 + math.exp((_EVEN - corrected) / _SPREAD))
+    return Match(id, score, likely_box(boxes.boxes, gains), {"meaning": score})
