@@ -54,7 +54,7 @@ def build(root, reuse_dependencies):
     environment["PATH"] = os.pathsep.join([str(tools), sysconfig.get_path("scripts"), os.environ["PATH"]])
     wheels, install = ([root / path[1:] for path in step] for step in _STEPS)
     _run([*wheels, "--no-deps"] if reuse_dependencies else wheels, root / "build.log", environment)
-    _run(install, root / "build.log", environment)
+    _run(install, root / "build.log", environment | {"PROFILE": "deep"})
     for folder in wheels[1:]:
         shutil.rmtree(folder)
     set_writable(root, False)

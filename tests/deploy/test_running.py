@@ -66,6 +66,7 @@ def containers(platform):
 
 @pytest.fixture(scope="module")
 def node(containers, root):
+    containers["search"].environment["EDGEWISE_PROFILE"] = "deep"  # as the image was built
     with open_folder() as folder, Node(folder, root, containers) as node:
         node.start_kafka()
         if "seaweedfs" in containers:
