@@ -96,6 +96,18 @@ tests:
           - exp_labels: {severity: warning, camera: yard}
             exp_annotations: {summary: The camera yard delivers no frames.}
 
+  - name: a dead receiver
+    interval: 1m
+    input_series:
+      - {series: 'edgewise_output_up{output="mqtt"}', values: 1x15}
+      - {series: 'edgewise_output_up{output="shop"}', values: 1 0x14}
+    alert_rule_test:
+      - alertname: EdgewiseOutputDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, output: shop}
+            exp_annotations: {summary: The output shop takes no matches.}
+
   - name: refused uploads and rare failures are quiet
     interval: 1m
     input_series:

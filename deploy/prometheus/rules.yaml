@@ -58,6 +58,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "The camera {{ $labels.camera }} delivers no frames."}
 
+      - alert: EdgewiseOutputDown
+        expr: min by (output) (edgewise_output_up) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "The output {{ $labels.output }} takes no matches."}
+
       # The gateway's failures are files that it refused, and their sender was told.
       - alert: EdgewiseImagesFailing
         expr: |

@@ -47,3 +47,18 @@ spec:
         - ipBlock: {cidr: 172.16.0.0/12}
         - ipBlock: {cidr: 192.168.0.0/16}
       ports: [{port: 554}, {port: 8554}, {port: 322}, {port: 80}, {port: 443}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: outputs
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/component: search}
+  policyTypes: [Egress]
+  egress:
+    - to: # webhooks, Home Assistant and MQTT, on private networks
+        - ipBlock: {cidr: 10.0.0.0/8}
+        - ipBlock: {cidr: 172.16.0.0/12}
+        - ipBlock: {cidr: 192.168.0.0/16}
+      ports: [{port: 80}, {port: 443}, {port: 1883}, {port: 8123}, {port: 8883}]

@@ -36,7 +36,7 @@ def status(
     config: shared.Config = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Show counts, each stage's speed and lag, cameras, the disk and failures."""
+    """Show counts, each stage's speed and lag, cameras, outputs, the disk and failures."""
     with shared.existing(data, server, config) as session:
         if id:
             image = session.get(id, wait)
@@ -232,6 +232,10 @@ def _print_status(state: "Status") -> None:
     _print_part(
         ["camera", "state", "accepted", "unchanged", "skipped", "gateway", "error"],
         [(c.name, c.state, c.accepted, c.unchanged, c.skipped, c.owner, c.error) for c in state.cameras],
+    )
+    _print_part(
+        ["output", "kind", "state", "waiting", "error"],
+        [(each.name, each.kind, each.state, each.waiting, each.error) for each in state.outputs],
     )
 
 

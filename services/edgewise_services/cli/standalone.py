@@ -11,6 +11,7 @@ from edgewise_services.cli.options import open_index
 from edgewise_services.cli.output import print_json, say
 from edgewise_services.gateway.cameras import CameraFeed
 from edgewise_services.gateway.folders import FolderFeed
+from edgewise_services.outputs import calling_out
 from edgewise_services.runtime.endpoint import Endpoint, checked_access, stop_signal
 from edgewise_services.runtime.logs import start_logging
 from edgewise_services.runtime.metrics_endpoint import metrics_endpoint
@@ -34,6 +35,7 @@ def run_standalone(settings: Settings, as_json: bool = False) -> None:
             "grpc": endpoint.address,
             "metrics": stack.enter_context(metrics_endpoint(settings)),
         }
+        stack.enter_context(calling_out(engine.backend, settings, addresses["console"]))
         engine.warm_up()
         stop = stop_signal()
         engine.backend.retain(settings.retention_rules)

@@ -11,7 +11,6 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ByteSize,
-    ConfigDict,
     Field,
     PositiveInt,
     SecretStr,
@@ -23,6 +22,8 @@ from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, Settin
 
 from edgewise.errors import InvalidInputError
 from edgewise.sources.camera import Camera
+from edgewise_services.runtime.output_settings import MqttSettings, WebhookSettings, checked_url
+from edgewise_services.runtime.sections import Prefix, Section, UserPath
 
 DEFAULT_FILE = Path("edgewise.toml")
 MIN_KEY_LENGTH = 16
@@ -54,15 +55,9 @@ def _check_pair(settings: BaseModel, first: str, second: str) -> None:
 
 Duration = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Size = Annotated[ByteSize, BeforeValidator(_with_unit), Field(gt=0)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 Port = Annotated[int, Field(ge=0, le=65_535)]
 Keys = Annotated[tuple[SecretStr, ...], NoDecode, BeforeValidator(_split)]
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
-Prefix = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
 
 class RetentionSettings(Section):
@@ -175,6 +170,11 @@ class Settings(BaseSettings):
     cameras: tuple[Camera, ...] = ()
     retention: dict[str, RetentionSettings] = {}
 
+    # Where matches go
+    webhooks: tuple[WebhookSettings, ...] = ()
+    mqtt: MqttSettings | None = None
+    public_url: Annotated[str, AfterValidator(lambda url: checked_url(url, "http", "https"))] | None = None
+
     # A cluster
     search_server: str = "127.0.0.1:50056"
     stage_deadline: Duration = Field(120, validate_default=False)
@@ -251,6 +251,8 @@ class Settings(BaseSettings):
             raise ValueError("pictures go either to the folder in blobs or to s3.bucket, not to both")
         if len({camera.name for camera in self.cameras}) < len(self.cameras):
             raise ValueError("two cameras have the same name")
+        if len({webhook.name for webhook in self.webhooks}) < len(self.webhooks):
+            raise ValueError("two webhooks have the same name")
         if self.models and not self.models.is_dir():
             raise ValueError(f"models: there is no folder {self.models}")
         return self

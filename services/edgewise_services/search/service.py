@@ -14,6 +14,7 @@ from edgewise.protocol import wire
 from edgewise.runtime.workers import Workers
 from edgewise.store.catalogue.database import Catalogue
 from edgewise.store.folder import DataFolder
+from edgewise_services.outputs import calling_out
 from edgewise_services.runtime.consumer import consume
 from edgewise_services.runtime.endpoint import Endpoint
 from edgewise_services.runtime.kafka import Link, run_on_kafka, together
@@ -43,6 +44,7 @@ def run(settings: Settings) -> None:
         services = {wire.SEARCH: backend.search, wire.ALERTS: backend.alerts, wire.LEDGER: backend.ledger}
         endpoint = stack.enter_context(serving(services, settings))
         retrying(open_index)(settings.profile, settings.parameters)  # while it already answers its probes
+        retrying(lambda: stack.enter_context(calling_out(backend, settings)))()
         backend.start_jobs()
         backend.retain(settings.retention_rules)
         try:

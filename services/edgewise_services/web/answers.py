@@ -1,24 +1,19 @@
 """What the routes answer with: the library's results, in the JSON that the command line prints."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import Response
 from pydantic import BaseModel
 
 from edgewise.client.results import Alert, AlertMatch, Hit, ImageInfo
+from edgewise_services.runtime.text import as_json
 
 
 def answer(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    """ASCII only, since a file's name need not be valid Unicode."""
-    return Response(json.dumps(value, default=_plain) + "\n", status, headers, "application/json")
-
-
-def _plain(value: object) -> Any:
-    return value.isoformat() if isinstance(value, datetime) else vars(value)
+    return Response(as_json(value) + "\n", status, headers, "application/json")
 
 
 @dataclass(frozen=True)
@@ -119,6 +114,14 @@ class CameraStatus(BaseModel):
     last_frame_time: datetime | None = None
 
 
+class OutputStatus(BaseModel):
+    name: str
+    kind: str
+    state: str
+    waiting: int
+    error: str
+
+
 class DiskStatus(BaseModel):
     free_bytes: int
     days_until_full: float | None = None
@@ -143,5 +146,6 @@ class Status(BaseModel):
     sources: list[SourceStatus]
     stages: list[StageStatus]
     cameras: list[CameraStatus]
+    outputs: list[OutputStatus]
     disk: DiskStatus | None = None
     reindex: ReindexStatus | None = None

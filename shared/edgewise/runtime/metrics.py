@@ -16,6 +16,9 @@ IMAGES = Gauge("edgewise_images", "Images in the index", ["state"])
 DISK_FREE_BYTES = Gauge("edgewise_disk_free_bytes", "Free space where blobs are kept", ["store"])
 CATALOGUE_UP = Gauge("edgewise_catalogue_up", "Whether the catalogue answers", ["database"])
 ALERT_MATCHES = Counter("edgewise_alert_matches", "Matches of saved queries")
+OUTPUT_UP = Gauge("edgewise_output_up", "Whether a webhook or the MQTT broker takes matches", ["output"])
+OUTPUT_WAITING = Gauge("edgewise_output_waiting", "Matches that an output is behind", ["output"])
+OUTPUT_ATTEMPTS = Counter("edgewise_output_attempts", "Attempts to reach an output", ["output", "outcome"])
 CAMERA_UP = Gauge("edgewise_camera_up", "Whether a camera is delivering frames", ["camera"])
 CAMERA_FRAMES = Counter(
     "edgewise_camera_frames", "Sampled frames, by what became of them", ["camera", "fate"]

@@ -35,6 +35,7 @@ class Status(_message.Message):
     DISK_FIELD_NUMBER: _builtins.int
     REINDEX_FIELD_NUMBER: _builtins.int
     MODES_FIELD_NUMBER: _builtins.int
+    OUTPUTS_FIELD_NUMBER: _builtins.int
     searchable: _builtins.int
     pending: _builtins.int
     failed: _builtins.int
@@ -59,6 +60,8 @@ class Status(_message.Message):
     def modes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The search modes that it can answer now: photo, object, sketch and, in the full profile, text."""
 
+    @_builtins.property
+    def outputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___OutputStatus]: ...
     def __init__(
         self,
         *,
@@ -74,10 +77,11 @@ class Status(_message.Message):
         disk: Global___DiskStatus | None = ...,
         reindex: Global___ReindexStatus | None = ...,
         modes: _abc.Iterable[_builtins.str] | None = ...,
+        outputs: _abc.Iterable[Global___OutputStatus] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["disk", b"disk", "reindex", b"reindex"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cameras", b"cameras", "disk", b"disk", "failed", b"failed", "format_version", b"format_version", "modes", b"modes", "pending", b"pending", "profile", b"profile", "recipe_id", b"recipe_id", "reindex", b"reindex", "searchable", b"searchable", "sources", b"sources", "stages", b"stages"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cameras", b"cameras", "disk", b"disk", "failed", b"failed", "format_version", b"format_version", "modes", b"modes", "outputs", b"outputs", "pending", b"pending", "profile", b"profile", "recipe_id", b"recipe_id", "reindex", b"reindex", "searchable", b"searchable", "sources", b"sources", "stages", b"stages"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -242,3 +246,39 @@ class ReindexStatus(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReindexStatus: _TypeAlias = ReindexStatus  # noqa: Y015
+
+@_typing.final
+class OutputStatus(_message.Message):
+    """A webhook, or the MQTT broker."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    kind: _builtins.str
+    """"webhook" or "mqtt"."""
+    state: _builtins.str
+    """"down" while its last attempt has failed, and otherwise "up"."""
+    waiting: _builtins.int
+    """How many matches it is behind."""
+    error: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        state: _builtins.str = ...,
+        waiting: _builtins.int = ...,
+        error: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "kind", b"kind", "name", b"name", "state", b"state", "waiting", b"waiting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OutputStatus: _TypeAlias = OutputStatus  # noqa: Y015

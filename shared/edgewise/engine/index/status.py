@@ -11,6 +11,7 @@ from edgewise.analysis.recipe import Recipe
 from edgewise.analysis.stages import STAGES
 from edgewise.engine.index.gateways import alive
 from edgewise.engine.index.generations import pointer_in
+from edgewise.engine.index.outboxes import output_statuses
 from edgewise.errors import UnavailableError
 from edgewise.protocol.filters import AnyOf
 from edgewise.retrieval.modes import usable_modes
@@ -42,7 +43,7 @@ class Monitor:
             pending, failed = (
                 tables.parts.count(AnyOf("state", [state])) for state in (STATE_PENDING, STATE_FAILED)
             )
-            reports = alive(tables.documents).values()
+            reports, outputs = alive(tables.documents).values(), output_statuses(tables)
         lags = {stage: lag for report in reports for stage, lag in report.lags.items()}
         return Status(
             searchable=sum(sources.values()),
@@ -56,6 +57,7 @@ class Monitor:
             stages=self._stages(lags),
             cameras=sorted((camera for report in reports for camera in report.cameras), key=lambda c: c.name),
             disk=self._disk(),
+            outputs=outputs,
         )
 
     def sample(self) -> None:
@@ -68,6 +70,9 @@ class Monitor:
         metrics.CATALOGUE_UP.labels(self._catalogue.dialect).set(True)
         for state in ("searchable", "pending", "failed"):
             metrics.IMAGES.labels(state).set(getattr(status, state))
+        for output in status.outputs:
+            metrics.OUTPUT_UP.labels(output.name).set(not output.error)
+            metrics.OUTPUT_WAITING.labels(output.name).set(output.waiting)
         if status.HasField("disk"):
             metrics.DISK_FREE_BYTES.labels("blobs").set(status.disk.free_bytes)
             samples = self._disk_samples()
