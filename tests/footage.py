@@ -25,6 +25,15 @@ def traffic(count=20, width=320, height=180):
     return [with_object(scene, index * (width - 40) // count, height // 2) for index in range(count)]
 
 
+def panning(count=20, width=160, height=90):
+    """Frames of a camera that never rests, each unlike the last."""
+    patches = np.random.default_rng(0).integers(0, 256, (9, 16 + count, 3), dtype=np.uint8)
+    return [
+        cv2.resize(patches[:, n : n + 16], (width, height), interpolation=cv2.INTER_CUBIC)
+        for n in range(count)
+    ]
+
+
 def add_video(container, frames, rate, codec="libx264"):
     """A stream for `frames`, with a key frame every second."""
     options = {"preset": "ultrafast", "tune": "zerolatency"} if codec in ("libx264", "libx265") else {}

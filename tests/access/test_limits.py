@@ -4,7 +4,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import grpc
 import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest
+from grpc_health.v1.health_pb2_grpc import HealthStub
 
 import edgewise
 from edgewise.engine.query.reader import QueryReader
@@ -17,6 +20,7 @@ from edgewise.v1.ingest_pb2 import UploadRequest
 from edgewise.v1.query_pb2 import Query
 from edgewise_services.runtime.endpoint import Endpoint
 from edgewise_services.web import serve_console
+from tests.pictures import mosaic_jpeg
 from tests.rtsp import wait_until
 from tests.web.clients import http_client, on_free_ports
 
@@ -87,3 +91,47 @@ def test_one_query_too_many_is_refused_while_the_others_run(engine, api, monkeyp
             release.set()
             threads.shutdown()
         assert http.post("/v1/search?image=a").status_code == 404
+
+
+def test_a_stalled_upload_holds_up_no_other(api):
+    stalling, released = threading.Event(), threading.Event()
+
+    def stalled():
+        yield UploadRequest(size=600 << 20, data=bytes(1 << 20))
+        stalling.set()
+        released.wait(120)
+
+    large = mosaic_jpeg(0) + bytes(9 << 20)
+    with ThreadPoolExecutor() as threads:
+        stuck = threads.submit(list, api.ingest.upload(stalled()))
+        try:
+            assert stalling.wait(60)
+            for _ in range(2):  # by the second, the server has surely read the announcement
+                (answer,) = threads.submit(list, api.ingest.upload([UploadRequest(data=large)])).result(60)
+                assert answer.image.has_original and not stuck.done()
+        finally:
+            released.set()
+
+
+def test_health_calls_cannot_use_up_the_places_of_others(engine):
+    never = threading.Event()
+    with (
+        Endpoint(dict(zip(wire.PUBLIC, engine, strict=True)), on_free_ports()) as endpoint,
+        closing(Connection(endpoint.address)) as connection,
+    ):
+        health, asked = HealthStub(connection.channel), HealthCheckRequest()
+        watches, refused = [], 0
+        for _ in range(limits.MAX_CALLS + 50):
+            watches.append(health.Watch(asked))
+            try:
+                next(watches[-1])
+            except grpc.RpcError:
+                refused += 1
+        assert len(watches) - refused == limits.MAX_HEALTH_CALLS
+        assert remote_api(connection).search.get_status(pb.GetStatusRequest()).status.profile == "classic"
+        assert health.Check(asked).status
+        silent = connection.channel.stream_unary("/grpc.health.v1.Health/Check").future(
+            iter(never.wait, True)
+        )
+        assert silent.exception(60).code() == grpc.StatusCode.CANCELLED
+        never.set()

@@ -5,7 +5,11 @@ import edgewise
 from edgewise import InvalidInputError, NotFoundError, Upload
 from edgewise.samples import PHOTOS, QUERIES
 from edgewise.store.catalogue import events
-from tests.pictures import mosaic
+from tests.commands import run_json, started
+from tests.footage import panning, write_video
+from tests.pictures import mosaic, mosaic_jpeg, stored_blobs, write_mosaics
+from tests.rtsp import wait_until
+from tests.stores import clock_stepped
 
 
 def fired(index, name, after=0):
@@ -55,6 +59,53 @@ def test_a_watcher_resumes_from_its_cursor_across_a_restart(index):
         assert fired(guest, "all", seen.cursor) == ["3", "4"]
         guest.remove_alert("all")
         assert guest.alerts() == []
+
+
+def test_the_cooldown_spares_files_and_counts_a_clips_own_seconds(emptied, tmp_path):
+    emptied.add_alert("calm", mosaic(0), min_score=0)
+    emptied.add_alert("brisk", mosaic(0), min_score=0, cooldown_seconds=1.2)
+    emptied.add(write_mosaics(tmp_path, 5))
+    assert len(fired(emptied, "calm")) == 5
+    clips = [write_video(tmp_path / f"{name}.mp4", panning(40)) for name in "ab"]
+    emptied.add(clips)
+    assert fired(emptied, "calm")[5:] == ["a.mp4", "b.mp4"]
+    times = [match.hit.clip_seconds for match in emptied.watch_alerts(0, "brisk", follow=False)][5:]
+    for some in (sorted(times[: len(times) // 2]), sorted(times[len(times) // 2 :])):
+        assert len(some) >= 2 and min(np.diff(some)) >= 1.2
+
+
+def test_no_match_is_missed_after_the_clock_steps_back(emptied):
+    emptied.add_alert("stepping", mosaic(0), min_score=0)
+    emptied.add(Upload(mosaic_jpeg(1), "before"))
+    with clock_stepped(-3600):
+        emptied.add(Upload(mosaic_jpeg(2), "after"))
+        assert fired(emptied, "stepping") == ["before", "after"]
+
+
+def test_a_new_alert_does_not_inherit_the_matches_of_its_namesake(emptied):
+    emptied.add_alert("van", mosaic(0), min_score=0)
+    emptied.add(Upload(mosaic_jpeg(1), "earlier"))
+    emptied.remove_alert("van")
+    assert fired(emptied, "van") == ["earlier"]
+    emptied.add_alert("van", mosaic(0), min_score=0)
+    assert (fired(emptied, "van"), fired(emptied, "van (removed)")) == ([], ["earlier"])
+
+
+def test_kills_double_no_match_of_many_alerts(index, tmp_path):
+    paths, data = write_mosaics(tmp_path / "photos", 30), index.folder.path
+    for number in range(20):
+        index.add_alert(str(number), mosaic(number), min_score=0)
+    index.close()
+    for blobs in (12, 29):
+        with started("index", tmp_path / "photos", "--data", data, "--workers", 1):
+            wait_until(lambda: len(stored_blobs(data)) > blobs, 200)  # noqa: B023
+    run_json("index", tmp_path / "photos", "--data", data, "--workers", 1)
+    with edgewise.Index(data) as reopened:
+        matches = list(reopened.watch_alerts(0, follow=False))
+    assert [match.cursor for match in matches] == list(range(1, 601))
+    assert {(match.alert, match.hit.name) for match in matches} == {
+        (str(n), str(p)) for n in range(20) for p in paths
+    }
 
 
 def test_a_cursor_outside_the_kept_matches_is_refused(index, monkeypatch):

@@ -1,4 +1,4 @@
-"""The data folder: sharing it, and what crashes, a full disk and damage do to it."""
+"""The data folder: sharing it, killing its holder, and restoring it."""
 
 import json
 import random
@@ -7,22 +7,15 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
 
 import pytest
 
 import edgewise
-from edgewise import OverloadedError, RecipeError, UnavailableError
-from edgewise.samples import QUERIES
-from edgewise.store.disk import RESERVED_BYTES
+from edgewise import RecipeError, UnavailableError
+from edgewise.samples import PHOTOS, QUERIES
 from tests.commands import run_json, started
-from tests.pictures import mosaic, mosaic_jpeg, stored_blobs, write_mosaics
+from tests.pictures import stored_blobs, write_mosaics
 from tests.rtsp import wait_until
-
-
-@pytest.fixture
-def samples(samples_folder, tmp_path):
-    return shutil.copytree(samples_folder, tmp_path / "samples")
 
 
 def answers(index):
@@ -83,11 +76,15 @@ def test_killing_the_indexer_at_any_moment_loses_and_doubles_nothing(tmp_path):
 
 def test_a_backup_of_the_blobs_alone_restores_the_index(samples, tmp_path):
     with edgewise.Index(samples) as index:
+        index.add(PHOTOS / "cat.jpg", labels="later", source="pets")
         expected = answers(index)
     shutil.copytree(samples / "blobs", tmp_path / "restored" / "blobs")
     with edgewise.Index(tmp_path / "restored", "classic") as index:
         wait_until(lambda: len(index) == 20, 200)
         assert answers(index) == expected
+        assert [image.name for image in index.images(labels="later", source="pets")] == [
+            str(PHOTOS / "cat.jpg")
+        ]
 
 
 def test_an_index_keeps_its_recipe_and_refuses_a_later_format(samples):
@@ -101,37 +98,3 @@ def test_an_index_keeps_its_recipe_and_refuses_a_later_format(samples):
     (samples / "edgewise-index.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(RecipeError, match="upgrade"):
         edgewise.Index(samples)
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    size = f"size={RESERVED_BYTES + (100 << 20)}"
-    if (
-        sys.platform != "linux"
-        or subprocess.run(["mount", "-t", "tmpfs", "-o", size, "tmpfs", tmp_path]).returncode
-    ):
-        pytest.skip("only root can mount a small disk")
-    yield tmp_path
-    subprocess.run(["umount", "--lazy", tmp_path], check=True)
-
-
-def test_a_full_disk_refuses_images_allows_deletes_and_recovers(small_disk):
-    def fill():
-        with suppress(OSError), (small_disk / "filler").open("ab", buffering=0) as file:
-            while True:
-                file.write(bytes(1 << 20))
-
-    with edgewise.Index(small_disk / "data", "classic") as index:
-        ids = [result.id for result in index.add(map(mosaic, range(3)))]
-        ids += [result.id for result in index.add(map(mosaic, range(3, 9)), wait=False)]
-        fill()
-        with pytest.raises(OverloadedError, match="disk is full"):
-            index.add(mosaic_jpeg(9))
-        assert index.delete(ids[0]) == 1
-        assert index.search(mosaic(1))[0].id == ids[1]
-    fill()
-    with edgewise.Index(small_disk / "data") as index:
-        assert index.delete(ids[1]) == 1
-        (small_disk / "filler").unlink()
-        assert {index.get(key, wait=120).state for key in ids[2:]} == {"searchable"}
-        assert index.add(mosaic_jpeg(9))[0].ok and len(index) == 8

@@ -11,17 +11,21 @@ from benchmarks.crops import make_copy, overlap, recompress
 from edgewise.analysis.feature import Analysis
 from edgewise.analysis.profiles import make_recipe, views
 from edgewise.analysis.stages import STAGES, run_stages
+from edgewise.client.arguments import read_query
+from edgewise.engine.query.gallery import StoredGallery
 from edgewise.errors import RecipeError
 from edgewise.imaging.decode import decode
 from edgewise.models import load_model, shipped_model
 from edgewise.retrieval.deep import METHODS
 from edgewise.retrieval.deep.neighbours import shared_scores
 from edgewise.retrieval.deep.photo import SURE
+from edgewise.retrieval.modes import method_for
 from edgewise.samples import PHOTOS, QUERIES
 from edgewise.training.network import train_network
 from edgewise.v1.pipeline_pb2 import Picture
 from edgewise.vision.vectors import unit
 from tests.network import require_weights
+from tests.stores import stored_images
 
 ODD = {
     "blank": np.full((480, 640, 3), 255, np.uint8),
@@ -83,6 +87,31 @@ def test_an_exact_copy_comes_first(index, mode, method):
     best, second = index.search(sample("coffee"), mode, 2, method=method)
     assert best.name == str(sample("coffee"))
     assert best.score == 1 > second.score
+
+
+@pytest.mark.parametrize("method", METHODS["photo"])
+def test_each_photo_method_knows_a_thing_that_no_digest_or_colour_gives_away(index, method):
+    for name in ("cat", "coffee", "rocket"):
+        grey_and_mirrored = np.dstack([decode(PHOTOS / f"{name}.jpg").pixels[:, ::-1, 1]] * 3)
+        hits = index.search(grey_and_mirrored, limit=99, method=method)
+        own, other = (
+            [hit.score for hit in hits if (f"/{name}" in hit.name) == kind] for kind in (True, False)
+        )
+        assert 1 > max(own) > max(other) + 0.1, name
+
+
+@pytest.mark.parametrize(("mode", "query"), [("photo", QUERIES / "cat.jpg"), ("sketch", CAT)])
+def test_an_alerts_score_does_not_depend_on_the_rest_of_its_batch(index, mode, query):
+    generation, keys = index.engine.backend.generations.active(), [each.key for each in stored_images(index)]
+    analysis = Analysis.from_rgb(read_query(query, mode == "sketch", None), generation.recipe)
+
+    def scores(among):
+        gallery = StoredGallery(generation, among=among, pairwise=True)
+        return {
+            each.id: each.score for each in method_for(generation.recipe, mode)(analysis, gallery, len(among))
+        }
+
+    assert scores(keys) == pytest.approx({key: scores([key])[key] for key in keys})
 
 
 def test_an_edited_copy_scores_enough_for_an_alert(index):
