@@ -8,7 +8,7 @@ GROUPS = {
     "speed": """
         decoding timing, regions speed, edges timing, proposals timing, sketches timing, objects timing,
         network timing, ingestion stages, ingestion stages deep, ingestion rate, ingestion rate deep,
-        ingestion awkward, ingestion start, ingestion overload""",
+        ingestion awkward, ingestion start, ingestion overload, editing""",
     # About 40 minutes.
     "quality": """
         quality classic, quality deep, regions segmenters, regions scores, edges quality, proposals quality,

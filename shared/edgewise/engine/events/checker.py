@@ -47,6 +47,8 @@ class AlertChecker:
     def catch_up(self, slack: int = 0) -> None:
         """Check all that has happened until now, but for the last `slack` events."""
         with self._catalogue.reading() as tables:
+            if tables.alerts.oldest_start() is None:
+                return
             cursor, head = checked_up_to(tables), tables.events.head()
         while cursor < head - slack:
             with self._checking, self._integrity.checked():

@@ -1,11 +1,13 @@
 """The pipeline of embedded mode: local workers run all four stages, and one thread writes their results."""
 
 import logging
+import math
 import threading
 import time
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from edgewise.analysis.stages import STAGES, analyse
 from edgewise.engine.index.writer import ResultWriter
@@ -17,6 +19,7 @@ from edgewise.v1.pipeline_pb2 import Picture
 
 log = logging.getLogger(__name__)
 
+_COMPANY_SECONDS = 0.25
 _FAULT_SECONDS = 3  # how long a fault is reported, and so how soon the work is tried again
 
 
@@ -25,7 +28,7 @@ class LocalPipeline:
         self._workers = workers
         self._results = results
         self._model_folders = model_folders
-        self._room = 4 * workers.count
+        self._bulk_room, self._live_room = 8 * (workers.count + 1), 4 * workers.count
         #: The keys of the images on their way, and whether each is live.
         self._in_flight: dict[str, bool] = {}
         self._landed = threading.Condition()
@@ -37,13 +40,15 @@ class LocalPipeline:
 
     def wait_for_room(self) -> None:
         with self._landed:
-            self._landed.wait_for(lambda: self._closed or len(self._in_flight) - self._live() < self._room)
+            self._landed.wait_for(
+                lambda: self._closed or len(self._in_flight) - self._live() < self._bulk_room
+            )
             if fault := self._fault:  # back off, and then let this picture try again
                 self._landed.wait_for(lambda: self._closed, fault[1] - time.monotonic())
 
     def has_room_for_frame(self) -> bool:
         with self._landed:
-            return self._live() < self._room
+            return self._live() < self._live_room
 
     def send(self, picture: Picture) -> None:
         image = picture.image
@@ -77,8 +82,7 @@ class LocalPipeline:
 
     def _write_batches(self) -> None:
         while not self._closed:
-            taken = [self._finished.get() for _ in range(max(1, self._finished.qsize()))]
-            batch = [finished for finished in taken if finished]
+            batch = self._next_batch()
             try:
                 self._write(batch)
                 self._fault = None
@@ -94,6 +98,20 @@ class LocalPipeline:
                 for image, _ in batch:
                     self._in_flight.pop(image.key, None)
                 self._landed.notify_all()
+
+    def _next_batch(self) -> list[tuple[Image, Future[Picture]]]:
+        """A bulk result waits a moment for those behind it, since a batch costs little more than one."""
+        batch: list[tuple[Image, Future[Picture]]] = []
+        deadline = math.inf
+        with suppress(Empty):
+            while finished := self._finished.get(
+                timeout=max(0, deadline - time.monotonic()) if batch else None
+            ):
+                batch.append(finished)
+                deadline = min(deadline, time.monotonic() + _COMPANY_SECONDS)
+                if finished[0].live or len(batch) >= min(len(self._in_flight), self._bulk_room // 2):
+                    deadline = 0
+        return batch
 
     def _write(self, batch: list[tuple[Image, Future[Picture]]]) -> None:
         analysed = []
