@@ -83,6 +83,7 @@ def memory():
         "AVIF with alpha": ("RGBA", large, by_pillow("AVIF", speed=10)),
         "TIFF, turned, in one strip": ("RGB", large, by_pillow("TIFF", **one_strip)),
         "float TIFF": ("RGB", large, from_array(tiff, np.float32, compression="packbits")),
+        "16-bit TIFF": ("RGB", large, from_array(tiff, np.uint16)),
         "16-bit PNG": ("RGBA", large, from_array(imagecodecs.png_encode, np.uint16, level=1)),
         "JPEG XL": ("RGB", large, from_array(imagecodecs.jpegxl_encode, distance=1, effort=3)),
         "JPEG 2000": ("RGBA", large, by_pillow("JPEG2000")),

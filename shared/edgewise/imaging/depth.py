@@ -68,9 +68,12 @@ def _bands(samples: Array) -> Iterator[Array]:
 
 
 def _by_bands(samples: Array, to_unit_range: Callable[[Array], Array]) -> Array:
+    pixels, top = np.empty(samples.shape, np.uint8), 0
     with np.errstate(all="ignore"):
-        bands = (np.nan_to_num(to_unit_range(band)).clip(0, 1) for band in _bands(samples))
-        return np.concatenate([(band * 255).round().astype(np.uint8) for band in bands])
+        for band in _bands(samples):
+            pixels[top : top + len(band)] = (np.nan_to_num(to_unit_range(band)).clip(0, 1) * 255).round()
+            top += len(band)
+    return pixels
 
 
 def _split(samples: Array) -> tuple[Array, Array | None]:

@@ -24,7 +24,7 @@ _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suf
 # For names that say nothing, or that other files have too: .ts, .mts, .mod, .dat, .ps, .bin.
 _VIDEO_START = re.compile(
     rb"""....ftyp(iso|mp4|avc1|qt|M4V|3g|XAVC|MSNV|dash) | ....(moov|mdat|wide)
-    | RIFF....(AVI\ |CDXA) | \x1a\x45\xdf\xa3 | FLV\x01 | \x30\x26\xb2\x75\x8e\x66
+    | RIFF....(AVI\ |CDXA) | \x1a\x45\xdf\xa3 | FLV\x01 | \x30\x26\xb2\x75\x8e\x66 | \x06\x0e\x2b\x34\x02\x05
     | .{0,203}?((G.{187}){4} | (G.{191}){4} | (G.{203}){4})G  # a transport stream
     | \0{2,64}\x01[\xba\xb3]                    # an MPEG program stream, or its bare video
     | \0\0\0?\x01([\x27\x47\x67][\x42\x4d\x58\x64\x6e\x7a\xf4] | \x09.\0\0 | [\x40\x46]\x01)  # H.264, H.265

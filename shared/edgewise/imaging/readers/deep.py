@@ -3,7 +3,6 @@
 import re
 import struct
 
-import cv2
 import imagecodecs
 import numpy as np
 from PIL import PngImagePlugin
@@ -26,7 +25,7 @@ class DeepPngFile(ArrayFile):
             rb"\0\0\0\x04cICP(.)(.)", self.content(_HEADER_BYTES).partition(b"IDAT")[0], re.DOTALL
         ):
             self.info[CODED_COLOUR] = ord(colour[2]), ord(colour[1])
-        return *header.size, 20
+        return *header.size, 11 if header.mode == "RGB" and not header.has_transparency_data else 18
 
     def read_pixels(self) -> Array:
         samples = imagecodecs.png_decode(self.content())
@@ -58,10 +57,7 @@ class RadianceFile(ArrayFile):
         return int(width), int(height), 32
 
     def read_pixels(self) -> Array:
-        light = cv2.imdecode(np.frombuffer(self.content(), np.uint8), cv2.IMREAD_UNCHANGED)
-        if light is None:
-            raise OSError("bad pixel data")
-        return from_light(light[..., ::-1])
+        return from_light(imagecodecs.rgbe_decode(self.content()))
 
 
 class ExrFile(ArrayFile):

@@ -9,7 +9,7 @@ import numpy as np
 import tifffile
 from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base
-from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage
 
 from edgewise.errors import LimitError
 from edgewise.imaging.depth import eight_bit
@@ -20,6 +20,8 @@ from edgewise.vision.arrays import Array
 _COLOUR_SAMPLES = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}
 _SENSOR_DATA = PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW
 _ALPHA = EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA
+_LARGEST_DEEP_PHOTO = 300_000_000  # bytes; of a larger one, Pillow keeps only the top 8 bits, in less memory
+_READ_BYTES = 1 << 22
 _FORMAT_READERS_OFF = {"is_lsm": False, "is_ndpi": False, "is_scanimage": False, "is_ome": False}
 
 
@@ -78,11 +80,15 @@ def _is_page(page: TiffPage, first: TiffPage) -> bool:
 def _is_unusual(page: TiffPage) -> bool:
     colours = _COLOUR_SAMPLES.get(page.photometric)  # type: ignore[call-overload]
     is_deep = page.dtype is not None and page.dtype not in (np.uint8, bool)
+    if page.photometric == PHOTOMETRIC.RGB and page.bitspersample == 16 and page.dtype == np.uint16:
+        is_deep = page.nbytes <= _LARGEST_DEEP_PHOTO
     return colours is not None and (is_deep or page.samplesperpixel > colours + 1)
 
 
 def _chunk_bytes(page: TiffPage) -> int:
-    """A strip or a tile, which is decoded whole."""
+    """A strip or a tile, which is decoded whole if it is compressed."""
+    if page.compression == COMPRESSION.NONE and not page.is_tiled:
+        return 0
     bits = page.bitspersample if isinstance(page.bitspersample, int) else 8
     return int(np.prod(page.chunks, dtype=float) * bits / 8)
 
@@ -112,7 +118,7 @@ class _UnusualPage(ArrayFile):
         page = self._page
         self.info["icc_profile"] = page.iccprofile
         self.info["xmp"] = page.tags.valueof(Base.XMLPacket)
-        return page.imagewidth, page.imagelength, 3 if page.samplesperpixel == 1 else 12
+        return page.imagewidth, page.imagelength, {1: 2, 3: 5}.get(page.samplesperpixel, 9)
 
     def getexif(self) -> Image.Exif:
         exif = Image.Exif()
@@ -122,7 +128,8 @@ class _UnusualPage(ArrayFile):
 
     def read_pixels(self) -> Array:
         page = self._page
-        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # planes, rows, columns, samples
+        # Planes, rows, columns and samples.
+        planes = page.asarray(squeeze=False, maxworkers=1, buffersize=_READ_BYTES)[:, 0]
         samples = np.moveaxis(planes[..., 0], 0, -1) if len(planes) > 1 else planes[0]
         colours = _COLOUR_SAMPLES[PHOTOMETRIC(page.photometric)]
         has_alpha = bool(page.extrasamples) and page.extrasamples[0] in _ALPHA
