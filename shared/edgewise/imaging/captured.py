@@ -37,7 +37,8 @@ def _noted_times(image: Image.Image, tags: Mapping[int, Any]) -> Iterator[dateti
     xmp = image.info.get("xmp")
     yield parse_time(tags.get(Base.DateTimeOriginal), tags.get(Base.OffsetTimeOriginal))
     yield xmp_time(xmp, _XMP_TAKEN)
-    yield _iptc_time(image)
+    if "photoshop" in image.info or image.format == "TIFF":
+        yield _iptc_time(image)
     yield parse_time(tags.get(Base.DateTimeDigitized), tags.get(Base.OffsetTimeDigitized))
     yield xmp_time(xmp, _XMP_CREATED)
     yield parse_time(image.info.get("Creation Time"))

@@ -24,7 +24,7 @@ from edgewise.vision.arrays import Array
 
 # A draft may come out twice as wide as asked, at four bytes a pixel.
 _MOST_DRAFTED_PIXELS = MAX_DECODING_BYTES // 20
-_STRIP_BYTES = 1 << 16
+_STRIP_PIXELS = 1 << 14
 
 
 class Decoded(NamedTuple):
@@ -187,14 +187,17 @@ def _plain(image: Image.Image) -> Image.Image:
 
 
 def _as_array(image: Image.Image) -> Array:
-    """A strip at a time, which stays in the cache: `np.array` would copy the whole picture three times."""
-    channels = len(image.getbands())
-    pixels = np.empty((image.height, image.width, channels), np.uint8)
-    rows = max(1, _STRIP_BYTES // (image.width * channels))
-    for y in range(0, image.height, rows):
-        strip = image.crop((0, y, image.width, min(y + rows, image.height)))
-        pixels[y : y + rows].reshape(-1)[:] = np.frombuffer(strip.tobytes(), np.uint8)
-    return pixels[..., 0] if channels == 1 else pixels
+    """RGB goes through one strip that stays in the cache: `np.array` would copy it whole three times."""
+    if image.mode != "RGB":
+        return np.asarray(image)
+    width, height = image.size
+    rows = max(1, _STRIP_PIXELS // width)
+    rgb, strip = np.empty((height, width, 3), np.uint8), np.empty((rows, width, 4), np.uint8)
+    window = Image.frombuffer("RGBX", (width, rows), strip, "raw", "RGBX", 0, 1).im
+    for y in range(0, height, rows):
+        window.paste(image.im, (0, -y, width, height - y))
+        cv2.cvtColor(strip[: height - y], cv2.COLOR_RGBA2RGB, rgb[y : y + rows])
+    return rgb
 
 
 def _finished(pixels: Array, mode: str, side: int, keep_alpha: bool, info: Mapping[Any, Any]) -> Array:

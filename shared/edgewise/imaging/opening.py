@@ -6,6 +6,7 @@ import stat
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,6 +24,7 @@ MAX_PAGES = 2_000
 # For Pillow's own copy. Deeper grey is copied twice more on its way to 8 bits.
 _BYTES_PER_PIXEL = {"1": 1, "L": 1, "P": 1, "I;16": 7, "I": 13, "F": 13}
 _SCRATCH_BYTES = 48_000_000
+_imported = cache(pkgutil.resolve_name)
 
 
 def file_size(data: bytes | Path) -> int:
@@ -102,7 +104,7 @@ def peak_bytes(image: Image.Image) -> int:
 def _pages(file: BinaryIO, format: Format, size: int) -> Iterator[Image.Image]:
     """Not by `Image.open`, whose pixel limit and list of formats can only be set for the whole process."""
     file.seek(0)
-    read = pkgutil.resolve_name(format.reader)(file)
+    read = _imported(format.reader)(file)
     for page in [read] if isinstance(read, Image.Image) else read:
         bytes_per_pixel = format.bytes_per_pixel or _BYTES_PER_PIXEL.get(page.mode, 4)
         page.info[PEAK_BYTES] = size + page.info.get(PEAK_BYTES, bytes_per_pixel * page.width * page.height)
