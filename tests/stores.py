@@ -5,7 +5,7 @@ import time
 from contextlib import contextmanager, suppress
 from unittest import mock
 
-from edgewise.engine.index import retention
+from edgewise.engine.index.retention import Retainer
 from edgewise.protocol.api import listed
 from edgewise.v1.image_pb2 import Filter
 from edgewise.v1.search_pb2 import ListImagesRequest
@@ -31,7 +31,7 @@ def stored_bytes(index, source=None):
 
 
 def retain(index, rules):
-    retention.enforce(rules, index.engine.backend.catalogue, index.engine.backend.cleaner)
+    Retainer(rules, index.engine.backend.catalogue, index.engine.backend.cleaner).enforce()
 
 
 def files_holding(folder, *needles):

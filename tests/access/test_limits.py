@@ -70,7 +70,7 @@ def test_one_query_too_many_is_refused_while_the_others_run(engine, api, monkeyp
         release.wait(120)
         raise NotFoundError("released")
 
-    monkeypatch.setattr(QueryReader, "working", held_up)
+    monkeypatch.setattr(QueryReader, "resolved", held_up)
     request = pb.SearchRequest(query=Query(image_id="a"))
     with (
         ThreadPoolExecutor(limits.MAX_CONCURRENT_QUERIES) as threads,

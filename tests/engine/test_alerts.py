@@ -125,7 +125,7 @@ def test_a_bad_alert_says_what_is_wrong(index):
         ("taken", {}, "already"),
         (" ", {}, "needs a name"),
         ("a", {"min_score": 80}, "from 0 to 1"),
-        ("a", {"zone": (0, 0, 1, 1)}, "only object and sketch"),
+        ("a", {"zone": (0, 0, 1, 1)}, "cannot have a zone"),
         ("a", {"mode": "object", "zone": (10, 10, 200, 100)}, "fractions"),
         ("a", {"cooldown_seconds": -1}, "below 0"),
     ]:

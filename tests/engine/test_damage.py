@@ -105,6 +105,15 @@ def test_a_truncated_blob_fails_alone_in_a_reindex_a_replay_and_a_restore(data, 
     assert len(stored_blobs(tmp_path / "restored", "working")) == 3
 
 
+def test_a_reindex_without_any_stored_picture_leaves_the_index_answering(data, healthy):
+    shutil.rmtree(data / "blobs")
+    (data / "blobs").mkdir()
+    with edgewise.Index(data, workers=1) as index:
+        with pytest.raises(UnavailableError, match="put the blob store back"):
+            index.reindex()
+        assert answers(index) == healthy[1]
+
+
 def test_a_truncated_blob_holds_up_no_pending_image(data):
     with edgewise.Index(data, workers=1) as index:
         index.engine._pipeline.close()  # as if it were killed before any of them is analysed

@@ -249,7 +249,7 @@ def test_copies_are_listed_in_groups(session, photos):
     [
         (lambda s: s.search("no such file.jpg"), NotFoundError, "neither a file nor the id"),
         (lambda s: s.search(b"junk"), InvalidInputError, "not a JPEG"),
-        (lambda s: s.search(mosaic(0), "colour"), InvalidInputError, "photo, object or sketch"),
+        (lambda s: s.search(mosaic(0), "colour"), InvalidInputError, "photo, object, sketch or text"),
         (lambda s: s.search(mosaic(0), method="magic"), InvalidInputError, "cedd"),
         (lambda s: s.search(mosaic(0), limit=0), InvalidInputError, "at least 1"),
         (lambda s: s.search(mosaic(0), limit=10**12), LimitError, "1,000"),

@@ -13,7 +13,7 @@ from edgewise.analysis.stages import practice_picture
 from edgewise.engine.events.alerts import AlertService
 from edgewise.engine.events.checker import AlertChecker, checked_up_to
 from edgewise.engine.events.follower import Follower
-from edgewise.engine.index import leases, retention
+from edgewise.engine.index import leases
 from edgewise.engine.index.cleaner import Cleaner
 from edgewise.engine.index.gateways import Gateways
 from edgewise.engine.index.generations import Generations, pointer_in
@@ -22,7 +22,7 @@ from edgewise.engine.index.ledger import LedgerService
 from edgewise.engine.index.management import Management
 from edgewise.engine.index.reindex import Reindexer
 from edgewise.engine.index.restoring import restore
-from edgewise.engine.index.retention import Retention
+from edgewise.engine.index.retention import Retainer, Retention
 from edgewise.engine.index.status import Monitor
 from edgewise.engine.index.writer import ResultWriter
 from edgewise.engine.query.reader import QueryReader
@@ -115,9 +115,11 @@ class Backend:
         ]
 
     def retain(self, rules: Mapping[str, Retention]) -> None:
+        retainer = Retainer(rules, self.catalogue, self.cleaner)
+
         def enforce() -> None:
             if self.is_my_turn("retention"):
-                retention.enforce(rules, self.catalogue, self.cleaner)
+                retainer.enforce()
 
         if rules:
             self._jobs.append(Periodic("retention", enforce, 2))

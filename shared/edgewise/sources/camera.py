@@ -1,6 +1,7 @@
 """One camera's settings."""
 
 from typing import Self
+from unicodedata import category
 
 from pydantic import Field, NonNegativeInt, PositiveInt, SecretStr, ValidationError, field_validator
 
@@ -9,6 +10,8 @@ from edgewise.sources.connection import Connection
 from edgewise.sources.gate import DEFAULT_RATE
 from edgewise.sources.reports import Order
 
+#: Control codes, stray bytes and line breaks, as Unicode calls them.
+_NOT_IN_A_LINE = {"Cc", "Cs", "Zl", "Zp"}
 _LONGEST_NAME = 64
 
 
@@ -42,7 +45,7 @@ class Camera(Connection):
     @field_validator("name")
     @classmethod
     def _check_name(cls, name: str) -> str:
-        if not name.strip() or len(name) > _LONGEST_NAME or not name.isprintable():
+        if not name.strip() or len(name) > _LONGEST_NAME or _NOT_IN_A_LINE & set(map(category, name)):
             raise ValueError(f"a camera's name is one line of 1 to {_LONGEST_NAME} characters")
         if "://" in name:
             raise ValueError("a camera's name is shown everywhere, so it cannot be a URL")

@@ -8,7 +8,7 @@ from pathlib import Path
 from edgewise.analysis.stages import STAGES, analyse
 from edgewise.engine.index.generation import Generation
 from edgewise.engine.index.writer import ResultWriter, record_failure
-from edgewise.errors import InvalidInputError, NotFoundError
+from edgewise.errors import InvalidInputError, NotFoundError, RecipeError
 from edgewise.protocol.filters import All, AnyOf
 from edgewise.runtime.workers import Workers
 from edgewise.store.blobs.pictures import Pictures
@@ -17,6 +17,7 @@ from edgewise.v1.image_pb2 import STATE_SEARCHABLE, Image
 from edgewise.v1.pipeline_pb2 import Picture
 
 _PAGE = 200
+_MANY_LOST = 100
 _WRITTEN_TOGETHER = 8
 
 
@@ -41,6 +42,7 @@ class Backfill:
         self._kinds = {layer: family.kinds for family, layer in generation.layers.items()}
         #: Why each of these keys could not be analysed.
         self._failures: dict[str, str] = {}
+        self._has_read_any = False
         #: After the first run, only parts with a later event can lack anything.
         self._since_event: int | None = None
         kinds = sorted({kind for each in self._kinds.values() for kind in each})
@@ -89,6 +91,18 @@ class Backfill:
                     yield self._message(image, records.get(image.key, {}))
                 except NotFoundError as error:
                     self._failures[image.key] = str(error)
+                    self._doubt_the_store()
+                else:
+                    self._has_read_any = True
+
+    def _doubt_the_store(self) -> None:
+        """Failing every part for a wrong or empty blob store would cost an index that still answers."""
+        lost = len(self._failures)
+        if not (self.done or self._has_read_any) and lost >= min(max(self.total, 2), _MANY_LOST):
+            raise RecipeError(
+                f"none of the first {lost} stored pictures can be read, so the index stays as it is: "
+                "put the blob store back, or delete those images"
+            )
 
     def _message(self, image: Image, records: dict[str, bytes]) -> Picture:
         """It asks for whole collections, since a point is written whole, and brings what the others hold."""

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
@@ -17,23 +18,40 @@ log = logging.getLogger(__name__)
 Retention: TypeAlias = tuple[float | None, int | None]
 #: An unfinished item that has not grown for this long is taken to be given up.
 _UNFINISHED_SECONDS = 3_600
+_REST_RATIO = 20
 
 
-def enforce(rules: Mapping[str, Retention], catalogue: Catalogue, cleaner: Cleaner) -> None:
+class Retainer:
     """The rule of the source "*" holds for each source that has none of its own."""
-    with catalogue.reading() as tables:
-        by_default = dict.fromkeys(tables.parts.sources(), rules["*"]) if "*" in rules else {}
-    for source, (max_seconds, max_bytes) in (by_default | dict(rules)).items():
-        oldest_kept, room = version_at(max_seconds) if max_seconds else -math.inf, max_bytes or math.inf
-        with catalogue.reading() as tables:
-            size, oldest = tables.parts.totals(source)
-            is_due = oldest is not None and (size > room or oldest < oldest_kept)
-            items = tables.parts.usage(source) if is_due else []
-        if surplus := list(_surplus(source, items, oldest_kept, room)):
-            cleaner.delete_items(surplus[::-1], "retention")
+
+    def __init__(self, rules: Mapping[str, Retention], catalogue: Catalogue, cleaner: Cleaner) -> None:
+        self._rules = rules
+        self._catalogue = catalogue
+        self._cleaner = cleaner
+        self._rested_at = 0.0
+
+    def enforce(self) -> None:
+        """Does nothing too soon after a long look through the catalogue. Deleting itself earns no rest."""
+        if (start := time.monotonic()) >= self._rested_at:
+            surplus = list(self._surplus())
+            self._rested_at = start + _REST_RATIO * (time.monotonic() - start)
+            if surplus:
+                self._cleaner.delete_items(surplus[::-1], "retention")
+
+    def _surplus(self) -> Iterator[int]:
+        with self._catalogue.reading() as tables:
+            by_default = dict.fromkeys(tables.parts.sources(), self._rules["*"]) if "*" in self._rules else {}
+            for source, (max_seconds, max_bytes) in (by_default | dict(self._rules)).items():
+                oldest_kept, room = (
+                    version_at(max_seconds) if max_seconds else -math.inf,
+                    max_bytes or math.inf,
+                )
+                size, oldest = tables.parts.totals(source)
+                if oldest is not None and (size > room or oldest < oldest_kept):
+                    yield from _beyond(source, tables.parts.usage(source), oldest_kept, room)
 
 
-def _surplus(source: str, newest_first: Sequence[Usage], oldest_kept: float, room: float) -> Iterator[int]:
+def _beyond(source: str, newest_first: Sequence[Usage], oldest_kept: float, room: float) -> Iterator[int]:
     used, given_up = 0, version_at(_UNFINISHED_SECONDS)
     for item in newest_first:
         if item.is_pending or (not item.is_finished and item.version > given_up):

@@ -39,9 +39,12 @@ def segment_regions(
 
     Args:
         rgb: uint8, height x width x 3.
-        cells: about how many cells the picture is divided into (the paper's F).
-        exponent: the paper's q. A small one favours long borders, and so large regions.
-        threshold: the paper's t. Splitting ends when no tree edge scores this much, with RGB in 0..1.
+        cells: about how many cells the picture is divided into (F in the paper). More cells give finer
+            borders, and take longer.
+        exponent: how much a border's length discounts its strength (q). A larger one gives more small regions
+            along strong edges, and a smaller one favours long borders, and so large regions.
+        threshold: the least score at which a region is still split (t), with RGB in 0..1. A larger one gives
+            fewer regions.
         max_regions: splitting also ends at this many regions.
     """
     labels = segment_cells(rgb, cells, exponent, threshold, max_regions)
