@@ -15,7 +15,8 @@ GROUPS = {
         proposals peers, proposals ablation, sketches ablation boxes threshold, strokes,
         objects crops paper copies camera, network methods kinds thresholds""",
     # About 45 minutes. These need mediamtx, Java and Maven.
-    "live": "cameras alert eight soak, cluster, cluster deep, services, interfaces, interfaces deep",
+    "live": """
+        cameras alert eight soak, cluster, cluster deep, services, retention, interfaces, interfaces deep""",
     # About three hours, and 60 GB of disk.
     "scale": """
         scale build 10000, scale search 10000, scale recall 10000, scale commands 10000,
