@@ -7,11 +7,12 @@ from pathlib import Path
 from benchmarks.common import print_table
 from edgewise.store.blobs.s3 import S3Blobs
 from edgewise.store.vectors.edge import EdgeStore
+from tests.postgres import Postgres
 from tests.proxy import Proxy
 from tests.replica import filled_replica
 from tests.seaweed import BUCKET, KEYS, REGION, SeaweedFs
 
-IMAGES, DELAY_SECONDS = 3_000, 0.05
+IMAGES, DELAY_SECONDS = 2_000, 0.05
 
 
 def is_empty(backend):
@@ -23,9 +24,12 @@ def is_empty(backend):
 def main():
     with tempfile.TemporaryDirectory() as name, SeaweedFs(Path(name)) as s3, Proxy(s3.endpoint) as proxy:
         blobs = S3Blobs(BUCKET, endpoint=proxy.endpoint, region=REGION, keys=KEYS)
-        with filled_replica(EdgeStore(Path(name, "vectors")), blobs, ["door"] * IMAGES) as backend:
+        vectors = EdgeStore(Path(name, "vectors"))
+        with (
+            Postgres() as sql,
+            filled_replica(sql.new_database(), vectors, blobs, ["door"] * IMAGES) as backend,
+        ):
             proxy.delay, before = DELAY_SECONDS, proxy.sent.count(b" HTTP/1.1\r\n")
-            print("Deleting.", flush=True)
             start = time.perf_counter()
             backend.start_jobs()
             backend.retain({"door": (1, None)})

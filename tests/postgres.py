@@ -19,7 +19,7 @@ USER, PASSWORD = "edgewise", "a-password-for-postgres"
 class Postgres(Process):
     def __init__(self):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-        programs = Path(debian[-1] if debian else require_program("initdb")).parent
+        programs = self._programs = Path(debian[-1] if debian else require_program("initdb")).parent
         # It refuses to run as root, and nobody else may enter pytest's own folders.
         self._folder = Path(tempfile.mkdtemp(prefix="postgres-"))
         as_user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] if os.geteuid() == 0 else []
@@ -39,6 +39,13 @@ class Postgres(Process):
         with self._connect() as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return f"postgresql://{USER}@127.0.0.1:{self._port}/{name}"
+
+    def copy(self, url):
+        """The URL of a new database that is restored from a dump of the one at `url`."""
+        options, copy = {"check": True, "env": {"PGPASSWORD": PASSWORD}}, self.new_database()
+        dump = subprocess.run([self._programs / "pg_dump", "-Fc", url], stdout=subprocess.PIPE, **options)
+        subprocess.run([self._programs / "pg_restore", "--dbname", copy], input=dump.stdout, **options)
+        return copy
 
     def start(self):
         super().start()

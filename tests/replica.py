@@ -17,22 +17,29 @@ from tests import postgres
 
 
 @contextmanager
-def filled_replica(vectors, blobs, sources):
-    """A backend on PostgreSQL with a searchable image for each of `sources`, whose number is its id."""
+def replica(url, vectors, blobs):
+    """A backend of the classic profile on the PostgreSQL database at `url`."""
+    catalogue = Catalogue.on_postgres(url, postgres.PASSWORD)
+    stores, workers = Stores(catalogue, vectors, blobs, are_shared=True), Workers(1)
+    with closing(Backend(stores, workers)) as backend, closing(workers):
+        catalogue.migrate()
+        backend.open_index("classic")
+        yield backend
+
+
+@contextmanager
+def filled_replica(url, vectors, blobs, sources):
+    """With a searchable image for each of `sources`, whose number is its id."""
     jpeg = practice_picture()
     images = [_image(str(number), source, len(jpeg)) for number, source in enumerate(sources)]
     with ThreadPoolExecutor(16) as threads:
         list(threads.map(lambda image: Pictures(blobs).put(image, jpeg, None), images))
-    with postgres.Postgres() as database, closing(Workers(1)) as workers:
-        catalogue = Catalogue.on_postgres(database.new_database(), postgres.PASSWORD)
-        with closing(Backend(Stores(catalogue, vectors, blobs, are_shared=True), workers)) as backend:
-            catalogue.migrate()
-            backend.open_index("classic")  # which finds the pictures, and lists them as pending
-            recipe = backend.generations.active().recipe_json
-            features = run_stages(Picture(jpeg=jpeg, recipe=recipe)).features
-            for some in in_calls(images, 100):
-                backend.writer.write([Picture(image=each, recipe=recipe, features=features) for each in some])
-            yield backend
+    with replica(url, vectors, blobs) as backend:  # which finds the pictures, and lists them as pending
+        recipe = backend.generations.active().recipe_json
+        features = run_stages(Picture(jpeg=jpeg, recipe=recipe)).features
+        for some in in_calls(images, 100):
+            backend.writer.write([Picture(image=each, recipe=recipe, features=features) for each in some])
+        yield backend
 
 
 def _image(name, source, size):
