@@ -14,7 +14,7 @@ import av
 
 from deploy.processes import free_port, listens
 from edgewise.imaging.working import encode_jpeg
-from tests.footage import add_video, encode, traffic
+from tests.footage import add_video, encode, panning, traffic
 from tests.programs import require_program
 
 USER, PASSWORD = "viewer", "hunter2secret"
@@ -109,10 +109,11 @@ class RtspServer:
 
 
 class MjpegCamera(BaseHTTPRequestHandler):
-    """Serves /moving, /still, and /stalling, which falls silent with the connection open."""
+    """Serves /moving, /panning, /still, and /stalling, which falls silent with the connection open."""
 
     def do_GET(self):
         scenes = {"/moving": itertools.cycle(JPEGS), "/still": itertools.repeat(JPEGS[0]), "/stalling": JPEGS}
+        scenes["/panning"] = map(encode_jpeg, itertools.cycle(panning(20, 768, 432)))
         jpegs = scenes.get(self.path.partition("?")[0])
         if jpegs is None:
             return self.send_error(404)

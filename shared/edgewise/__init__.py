@@ -22,7 +22,7 @@ from edgewise.runtime.lazy import lazy_names
 if TYPE_CHECKING:
     from edgewise.client.index import Index
     from edgewise.client.remote import Client
-    from edgewise.client.results import AddResult, Alert, AlertMatch, Box, Hit, ImageInfo
+    from edgewise.client.results import AddResult, Alert, AlertMatch, Box, Hit, ImageInfo, Track
     from edgewise.client.uploads import Upload
 
 __all__ = [
@@ -41,6 +41,7 @@ __all__ = [
     "NotFoundError",
     "OverloadedError",
     "RecipeError",
+    "Track",
     "UnavailableError",
     "Upload",
 ]
@@ -50,7 +51,7 @@ lazy_names(
     {
         "client.index": ["Index"],
         "client.remote": ["Client"],
-        "client.results": ["AddResult", "Alert", "AlertMatch", "Box", "Hit", "ImageInfo"],
+        "client.results": ["AddResult", "Alert", "AlertMatch", "Box", "Hit", "ImageInfo", "Track"],
         "client.uploads": ["Upload"],
         "vision": ["vision"],
     },

@@ -4,8 +4,8 @@ import pytest
 
 from edgewise import RecipeError
 from edgewise.analysis.feature import Analysis
-from edgewise.analysis.profiles import families, make_recipe
-from edgewise.analysis.stages import STAGES, outputs, run_stages
+from edgewise.analysis.profiles import make_recipe
+from edgewise.analysis.stages import STAGES, families_of, outputs, run_stages
 from edgewise.imaging.working import encode_working
 from edgewise.v1.pipeline_pb2 import Picture
 
@@ -46,7 +46,7 @@ def test_no_stage_computes_again_what_an_earlier_one_sent_on(photos, monkeypatch
     picture = Picture(jpeg=encode_working(photos["coffee"]), recipe=RECIPE.to_json())
     for stage in STAGES:
         picture = run_stages(picture, [stage])
-    carried = {feature.name for stage in STAGES for feature in outputs(families(RECIPE), stage)}
+    carried = {feature.name for stage in STAGES for feature in outputs(families_of(picture, RECIPE), stage)}
     assert sorted(name for name in computed if name in carried) == sorted(carried)
 
 

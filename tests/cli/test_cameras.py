@@ -15,7 +15,7 @@ def test_a_passing_thing_is_found_alerts_and_ages_out_while_another_camera_is_de
         frame[120:300, 25 * step : 25 * step + 180] = face
     with RtspServer(tmp_path) as cameras, (tmp_path / "log").open("w") as log:
         (settings := tmp_path / "edgewise.toml").write_text(f"""
-            retention.door.size = "1MB"
+            retention.door.size = "300KB"
             [[cameras]]
             name = "door"
             url = "{cameras.publish("door", frames)}"
@@ -30,11 +30,11 @@ def test_a_passing_thing_is_found_alerts_and_ages_out_while_another_camera_is_de
             edgewise.Client(server.addresses["grpc"]) as client,
         ):
             client.add_alert("visitor", face, "object", source="door")
-            hit = next(client.watch_alerts(0)).hit
+            hit = next(match.hit for match in client.watch_alerts(0) if match.hit.track)
             assert (hit.source, hit.labels, hit.width) == ("door", ("outside",), 768)
             assert abs(hit.box.y - 120) < 15 and abs(hit.box.width - 180) < 20
             assert len(client.picture(hit.id, "original")) > len(client.picture(hit.id))
-            assert wait_until(lambda: client.search(face, "object", min_score=0.5, fold=True))[0].run
+            assert wait_until(lambda: client.search(face, "object", min_score=0.6))
 
             def states():
                 return {camera.name: camera.state for camera in client.status().cameras}
@@ -43,7 +43,7 @@ def test_a_passing_thing_is_found_alerts_and_ages_out_while_another_camera_is_de
             wait_until(lambda: states() == {"dead": "reconnecting", "door": "reconnecting"}, 60)
             cameras.start()
             wait_until(lambda: states()["door"] == "live", 60)
-            wait_until(lambda: hit.id not in {image.id for image in client.images()}, 120)
+            wait_until(lambda: hit.id not in {track.id for track in client.tracks()}, 120)
 
             shown = (
                 run("status", "--data", tmp_path / "data").stdout

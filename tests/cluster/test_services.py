@@ -300,8 +300,8 @@ def test_of_two_gateways_one_reads_a_camera_and_the_other_takes_over(cluster, cl
             gateways.pop(owner.partition(":")[2]).kill()
             ((port, survivor),) = gateways.items()
             eventually(lambda: str(sole_owner()).endswith(f":{port}"))
-            frames = len(list(client.images(source="door")))
-            eventually(lambda: len(list(client.images(source="door"))) > frames)
+            tracks = len(list(client.tracks(source="door")))
+            eventually(lambda: len(list(client.tracks(source="door"))) > tracks)
             assert metric(cluster.services["search"], "edgewise_stage_messages_total", lane="live")
             assert PASSWORD not in survivor.log.read_text()
         finally:

@@ -69,8 +69,8 @@ def test_the_cooldown_spares_files_and_counts_a_clips_own_seconds(emptied, tmp_p
     clips = [write_video(tmp_path / f"{name}.mp4", panning(40)) for name in "ab"]
     emptied.add(clips)
     assert fired(emptied, "calm")[5:] == ["a.mp4", "b.mp4"]
-    times = [match.hit.clip_seconds for match in emptied.watch_alerts(0, "brisk", follow=False)][5:]
-    for some in (sorted(times[: len(times) // 2]), sorted(times[len(times) // 2 :])):
+    hits = [match.hit for match in emptied.watch_alerts(0, "brisk", follow=False)]
+    for some in (sorted(hit.clip_seconds for hit in hits if hit.name == str(clip)) for clip in clips):
         assert len(some) >= 2 and min(np.diff(some)) >= 1.2
 
 

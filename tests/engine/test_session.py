@@ -218,19 +218,19 @@ def test_a_videos_hits_give_the_time_in_the_clip_and_can_be_folded(session, tmp_
     frames = traffic(40, 960, 540)
     clip = write_video(tmp_path / "clip.mp4", frames)
     (result,) = session.add(clip)
-    assert (result.status, result.frames, len(session)) == ("added", 8, 8)
-    (hit,) = session.search(frames[20], limit=1, method="irm")
-    assert (hit.name, hit.width) == (str(clip), 960) and hit.clip_seconds in {n / 2 for n in range(8)}
-    (folded,) = session.search(frames[20], fold=True)
+    assert (result.status, result.frames, len(session)) == ("added", 8, 1)
+    (hit,) = session.search(frames[20], limit=1)
+    assert (hit.name, hit.width) == (str(clip), 960) and hit.clip_seconds == 2
+    (folded,) = (hit for hit in session.search(frames[20], fold=True) if not hit.track)
     assert folded.run.frames == 8 and (folded.run.end - folded.run.start).total_seconds() == pytest.approx(
         3.5
     )
 
     assert statuses(session.add(clip)) == ["unchanged"]
     clip = clip.rename(tmp_path / "moved.mp4")
-    assert statuses(session.add(clip)) == ["moved"] and len(session) == 8
+    assert statuses(session.add(clip)) == ["moved"] and len(list(session.tracks(clip))) == 1
     write_video(clip, frames[:20])
-    assert session.add(clip)[0].frames == len(session) == 4
+    assert session.add(clip)[0].frames == 4 and next(session.tracks()).end_seconds < 2
 
 
 def test_without_waiting_an_outcome_can_be_asked_for(session):

@@ -16,7 +16,7 @@ from edgewise.imaging.working import decode_working
 from edgewise.sources.cameras import Camera, Cameras
 from edgewise.sources.capture import Backlog
 from tests.footage import traffic
-from tests.rtsp import PASSWORD, MjpegCamera, RtspServer, wait_until
+from tests.rtsp import JPEGS, PASSWORD, MjpegCamera, RtspServer, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -61,12 +61,12 @@ def test_rtsp_resumes_after_the_server_is_killed(tmp_path, caplog):
 
 
 def test_only_the_newest_frame_waits_and_the_rest_are_counted(mjpeg):
-    moving = Camera(name="moving", url=f"{mjpeg}/moving", rate=8, keep_full_size=True)
+    moving = Camera(name="moving", url=f"{mjpeg}/panning", rate=8, keep_full_size=True)
     with Cameras([moving, Camera(name="still", url=f"{mjpeg}/still", rate=8)]) as cameras:
         wait_until(lambda: cameras.status()[0].skipped >= 3 and cameras.status()[1].unchanged >= 3)
         before, still = cameras.status()
         frames = {frame.camera: frame for frame in (cameras.take(0), cameras.take(0))}
-        assert frames["moving"].captured >= before.last_frame
+        assert frames["moving"].part.still and cameras.take(0).captured >= before.last_frame
         assert decode_working(frames["moving"].jpeg).shape == (360, 640, 3)
         assert decode_working(frames["moving"].full_size).shape == (432, 768, 3)
         assert (still.skipped, still.failures, cameras.status()[1].taken) == (0, 0, 1)
@@ -87,7 +87,7 @@ def test_each_fault_is_named_without_the_password(mjpeg, tmp_path):
         assert "404" in missing.last_error
         assert device.state == "reconnecting"
         assert PASSWORD not in str(cameras.status())
-        assert fresh_frame(cameras).camera == "c0"
+        wait_until(lambda: cameras.status()[0].seen > max(stalled.seen, len(JPEGS)))
 
 
 @pytest.mark.parametrize(("fault", "word"), [(signal.SIGKILL, "crashed"), (signal.SIGSTOP, "hung")])

@@ -12,6 +12,10 @@ from edgewise.sources.video import sample_video
 from tests.footage import backdrop, traffic, with_clock, with_object, write_video
 
 
+def whole_frames(path):
+    return [shot for shot in sample_video(path) if not shot.track]
+
+
 def distance(jpeg, rgb):
     return np.abs(decode_working(jpeg).astype(int) - rgb).mean()
 
@@ -19,7 +23,7 @@ def distance(jpeg, rgb):
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi", "a.flv", "a.mov"])
 def test_frames_come_with_their_time_in_the_clip(tmp_path, name):
     frames, codec = traffic(20), "mpeg4" if name == "a.avi" else "libx264"
-    sampled = list(sample_video(write_video(tmp_path / name, frames, codec=codec)))
+    sampled = whole_frames(write_video(tmp_path / name, frames, codec=codec))
     assert [frame.time for frame in sampled] == [0, 0.5, 1, 1.5]
     assert [np.argmin([distance(frame.jpeg, rgb) for rgb in frames]) for frame in sampled] == [0, 5, 10, 15]
 
@@ -32,7 +36,7 @@ def test_takes_bytes_and_any_name(tmp_path):
 def test_only_the_event_in_a_quiet_clip_is_kept(tmp_path):
     frames = [with_clock(backdrop(), index / 4) for index in range(80)]
     frames[60:64] = [with_object(frames[60], 300 + 20 * index, 200, 12) for index in range(4)]
-    times = [frame.time for frame in sample_video(write_video(tmp_path / "a.mp4", frames, rate=4))]
+    times = [frame.time for frame in whole_frames(write_video(tmp_path / "a.mp4", frames, rate=4))]
     assert [time for time in times if time > 4] == [15, 15.5, 16]
 
 
@@ -54,7 +58,7 @@ def test_wide_pixels_become_square_and_the_date_is_read(tmp_path):
         stream.codec_context.sample_aspect_ratio = Fraction(3, 2)
         stream.container.metadata["creation_time"] = "2024-05-06T07:08:09Z"
 
-    frame = list(sample_video(write_video(tmp_path / "a.mp4", traffic(), prepare=prepare)))[2]
+    frame = whole_frames(write_video(tmp_path / "a.mp4", traffic(), prepare=prepare))[2]
     assert (frame.width, frame.height, frame.captured) == (
         480,
         180,
@@ -98,6 +102,6 @@ def test_playlists_open_nothing(tmp_path, monkeypatch, name, script):
 
 
 def test_a_real_road_keeps_its_cars_and_drops_its_empty_stretches(data):
-    seconds = {int(frame.time) for frame in sample_video(data / "videos/car-detection.mp4")}
+    seconds = {int(frame.time) for frame in whole_frames(data / "videos/car-detection.mp4")}
     assert seconds >= {5, 6, 7, 15, 16, 17, 26, 27}
     assert not seconds & {2, 3, 10, 11, 12, 22, 23}

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from edgewise.vision.tracking.blobs import blob_in, things_in
-from edgewise.vision.tracking.boxes import overlap
+from edgewise.vision.tracking.boxes import overlap, window_of
 from edgewise.vision.tracking.figures import figure_in, widened
 from edgewise.vision.tracking.signatures import signature
 from edgewise.vision.tracking.views import MOST_VIEWS
@@ -21,9 +21,9 @@ class Watched:
         watcher = Watcher(frames[:1], **options)
         news = [watcher.see(rgb, n / 10) for n, rgb in enumerate(noisy(frames)) if watcher.due(n / 10)]
         self.views = defaultdict(list)
-        for sighting in [each for step in news for each in step.sightings] + watcher.finish():
-            if sighting.view:
-                self.views[sighting.track].append(sighting.view)
+        for update in [each for step in news for each in step.updates] + watcher.finish():
+            if update.view:
+                self.views[update.track].append(update.view)
         self.tracks = list(self.views)
         self.scenes = sum(step.new_scene for step in news)
         self.moving = np.mean([step.moving for step in news])
@@ -150,7 +150,7 @@ def test_cars_in_a_column_are_several_things_but_a_person_in_pieces_is_one():
 def test_a_drawn_box_means_the_thing_and_not_what_is_behind_it():
     def look(scene, clothes, height):
         rgb = with_walker(scene, 100, 50, clothes, height)
-        return signature(figure_in(rgb, widened(box(100, 50, height))))
+        return signature(figure_in(rgb[window_of(widened(box(100, 50, height)), rgb.shape)]))
 
     elsewhere = yard(seed=5) // np.uint8([2, 1, 2])
     query = look(YARD, RED, 60)

@@ -108,7 +108,7 @@ def test_a_clips_frames_show_their_time_and_fold_into_a_run(open_page, samples, 
     write_video(tmp_path / "street.mp4", traffic(), rate=10)
     [clip] = samples.add(tmp_path / "street.mp4", source="clips")
     page = open_page(f"/#/search?image={clip.id}&source=clips")
-    assert len(shown_ids(page)) == clip.frames > 1
+    assert len(shown_ids(page)) == clip.frames + clip.tracks > 2
     expect(page.locator("#results .tile").first).to_contain_text("at 0:00")
     page.get_by_label("Fold runs of frames").check()
     expect(page.locator("#results .tile")).to_contain_text([f"{clip.frames} frames"])

@@ -11,8 +11,10 @@ from playwright.sync_api import expect
 
 from edgewise.samples import QUERIES
 from edgewise_services.web import serve_console
+from tests.footage import write_video
 from tests.pictures import mosaic_jpeg
 from tests.programs import require_program
+from tests.scenes import crossing
 from tests.web.clients import KEYS, WRITE_KEY, http_client, on_free_ports
 from tests.web.pages import SVG, sign_in
 
@@ -29,7 +31,8 @@ def run(commands, folder, **variables):
 @pytest.mark.parametrize("keys", [{}, KEYS], ids=["open", "with keys"])
 def test_the_api_views_examples_run(open_page, index, tmp_path, keys):
     (tmp_path / "photo.jpg").write_bytes(mosaic_jpeg(1))
-    [stored] = index.add(mosaic_jpeg(2))
+    [stored, _] = index.add([mosaic_jpeg(2), write_video(tmp_path / "yard.mp4", crossing())])
+    track = next(index.tracks())
     with serve_console(index.api, on_free_ports(**keys)) as url, http_client(url, WRITE_KEY) as http:
         page = open_page("/docs", url)
         if keys:
@@ -37,7 +40,7 @@ def test_the_api_views_examples_run(open_page, index, tmp_path, keys):
         examples = page.locator("#api pre.example")
         expect(examples).to_have_count(sum(map(len, http.get("/openapi.json").json()["paths"].values())))
         for example in sorted(examples.all_text_contents(), key=lambda example: "DELETE" in example):
-            run(example, tmp_path, ID=stored.id, KEY=WRITE_KEY)
+            run(example, tmp_path, ID=(track if "/tracks/" in example else stored).id, KEY=WRITE_KEY)
 
 
 def test_the_manuals_examples_run(samples, url, tmp_path):

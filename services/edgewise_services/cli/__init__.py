@@ -15,6 +15,7 @@ from edgewise_services.cli import (
     searching,
     service,
     serving,
+    tracks,
     training,
     updating,
 )
@@ -33,6 +34,7 @@ for command in (
     serving.demo,
     indexing.index,
     searching.search,
+    tracks.tracks,
     serving.serve,
     service.service,
     managing.status,

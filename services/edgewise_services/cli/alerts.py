@@ -43,10 +43,10 @@ def add(
     config: shared.Config = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Save a query as an alert."""
+    """Save a query as an alert. With only a zone, it fires for anything that moves into it."""
     with shared.existing(data, server, config) as session:
         alert = session.add_alert(
-            name or (Path(image).stem if image else (text or "")[:MAX_TAG_LENGTH]),
+            name or (Path(image).stem if image else (text or "zone")[:MAX_TAG_LENGTH]),
             image,
             shared.mode_for(image, mode),
             text=text,
@@ -64,9 +64,8 @@ def add(
     if as_json:
         print_json(alert)
     else:
-        print(
-            printable(f"Saved the {alert.mode} alert {alert.name}. `edgewise alert watch` shows its matches.")
-        )
+        kind = "zone" if alert.mode == "any" else alert.mode
+        print(printable(f"Saved the {kind} alert {alert.name}. `edgewise alert watch` shows its matches."))
 
 
 @app.command("list")

@@ -91,6 +91,8 @@ def index(
     else:
         summary = ", ".join(f"{count:,} {change}" for change, count in changes.items() if count)
         print(f"{summary or 'Nothing to add'} in {seconds} s. The index holds {counted(total, 'image')}.")
+        if tracks := sum(result.tracks or 0 for result in results):
+            print(f"Videos gave {counted(tracks, 'track')}, which `edgewise tracks` lists.")
         if scan.passed_over:
             print(
                 "Passed over:",

@@ -12,6 +12,7 @@ from edgewise_services.cli import options as shared
 from edgewise_services.cli.indexing import add_with_progress
 from edgewise_services.cli.output import print_json, print_table, progress
 from edgewise_services.cli.searching import save_picture
+from edgewise_services.cli.tracks import draw_clip
 from edgewise_services.runtime.text import printable
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 def inspect(
     image: Annotated[
-        str, Argument(help="A picture, a file of strokes (SVG or JSON), or a stored image's id.")
+        str, Argument(help="A picture, a video, a file of strokes (SVG or JSON), or a stored image's id.")
     ],
     out: Annotated[Path, Option(metavar="DIR", help="Where the pictures go.")] = Path("inspected"),
     models: shared.Models = None,
@@ -30,7 +31,7 @@ def inspect(
     config: shared.Config = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Draw what each stage sees: edges, groups, boxes, sketch, regions and objects."""
+    """Draw what each stage sees: edges, groups, boxes, sketch, regions and objects, or a video's tracks."""
     pictures = _views(image, shared.load_settings(config, data=data, server=server, models=models))
     paths = {name: out / f"{name}.png" for name in pictures}
     for name, rgb in pictures.items():
@@ -101,6 +102,7 @@ def _views(image: str, settings: "Settings") -> "dict[str, Array]":
     from edgewise.imaging.drawings import draw_strokes, read_strokes
     from edgewise.imaging.opening import read_file
     from edgewise.imaging.working import decode_working
+    from edgewise.sources.kinds import VIDEO, kind_of
     from edgewise.vision import group_strokes
 
     recipe = make_recipe("classic", settings.parameters, settings.model_folders)
@@ -113,6 +115,8 @@ def _views(image: str, settings: "Settings") -> "dict[str, Array]":
                 }
         except NotFoundError:
             raise NotFoundError(f"{image} is neither a file nor the id of a stored image") from None
+    if kind_of(image) == VIDEO:
+        return draw_clip(Path(image))
     if strokes := read_strokes(read_file(Path(image))):
         return {"drawing": draw_strokes(strokes), "parts": draw_strokes(strokes, group_strokes(strokes))}
     analysis = Analysis.from_rgb(read_query(image, False, None), recipe)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from edgewise_services.runtime.text import printable
 
 if TYPE_CHECKING:
-    from edgewise.client.results import ImageInfo
+    from edgewise.client.results import ImageInfo, Track
 
 
 def say(message: str) -> None:
@@ -73,8 +73,18 @@ def titled(image: "ImageInfo", name: str | None = None) -> str:
         return f"{name}, page {image.page}"
     if image.clip_seconds is None:
         return name
-    minutes, seconds = divmod(round(image.clip_seconds, 1), 60)
-    return f"{name} at {minutes:.0f}:{seconds:04.1f}"
+    return f"{name} at {clip_time(image.clip_seconds)}"
+
+
+def clip_time(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds, 1), 60)
+    return f"{minutes:.0f}:{seconds:04.1f}"
+
+
+def in_view(track: "Track") -> str:
+    if track.start_seconds is None or track.end_seconds is None:
+        return f"{local_time(track.start)} to {local_time(track.end)[11:] if track.ended else 'now'}"
+    return f"{clip_time(track.start_seconds)} to {clip_time(track.end_seconds)}"
 
 
 def metadata_text(image: "ImageInfo") -> str:

@@ -9,7 +9,15 @@ from typer import Option
 
 from edgewise.errors import InvalidInputError
 from edgewise_services.cli import options as shared
-from edgewise_services.cli.output import local_time, metadata_text, print_json, print_table, say, titled
+from edgewise_services.cli.output import (
+    in_view,
+    local_time,
+    metadata_text,
+    print_json,
+    print_table,
+    say,
+    titled,
+)
 
 if TYPE_CHECKING:
     from edgewise.client.results import Hit
@@ -86,13 +94,14 @@ def print_hits(hits: "list[Hit]") -> None:
             f"{hit.run.frames}, {local_time(hit.run.start)} to {local_time(hit.run.end)[11:]}"
             if hit.run
             else "",
+            in_view(hit.track) if hit.track else "",
             hit.id,
             titled(hit),
             metadata_text(hit),
         )
         for rank, hit in enumerate(hits, 1)
     ]
-    print_table(["#", "score", "verified", "box", "frames", "id", "name", "metadata"], rows)
+    print_table(["#", "score", "verified", "box", "frames", "in view", "id", "name", "metadata"], rows)
 
 
 def save_sheet(

@@ -1,4 +1,4 @@
-"""Feeding cameras' frames to the index, for as long as this gateway owns them."""
+"""Feeding cameras' frames and tracks to the index, for as long as this gateway owns them."""
 
 import logging
 import threading
@@ -8,19 +8,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from edgewise.engine.ingest.admission import Admission
-from edgewise.errors import EdgewiseError
+from edgewise.engine.ingest.live import LiveShots
+from edgewise.errors import EdgewiseError, UnavailableError
 from edgewise.protocol.api import LedgerApi
-from edgewise.protocol.ids import frame_id
 from edgewise.runtime import metrics
 from edgewise.runtime.periodic import Periodic
-from edgewise.sources.cameras import Camera, CameraFrame, Cameras
-from edgewise.v1.image_pb2 import Image
+from edgewise.sources.cameras import Camera, Cameras
+from edgewise.sources.shots import Shot
 from edgewise.v1.ledger_pb2 import HeartbeatRequest
 from edgewise.v1.status_pb2 import CameraStatus
 
 log = logging.getLogger(__name__)
 
 _FEEDERS = 4  # storing a frame is mostly waiting
+_RETRY_SECONDS = 0.5
 
 
 class CameraFeed:
@@ -34,6 +35,7 @@ class CameraFeed:
         self._admission = admission
         self._ledger = ledger
         self._cameras = Cameras()
+        self._shots = LiveShots(admission, ledger)
         self._owned_until = 0.0
         self._refused: Counter[str] = Counter()
         self._refusals: dict[str, str] = {}
@@ -107,24 +109,31 @@ class CameraFeed:
 
     def _feed(self) -> None:
         while not self._stopped.is_set():
-            # While there is no room, newer frames take the place of older ones in each camera's slot.
-            if time.monotonic() > self._owned_until or not self._admission.pipeline.has_room_for_frame():
+            if not self._may_store():
                 self._stopped.wait(0.02)
-            elif frame := self._cameras.take(timeout=0.1):
-                self._admit(frame)
+            elif shot := self._cameras.take(timeout=0.1, hold=True):
+                try:
+                    self._admit(shot)
+                finally:
+                    self._cameras.release(shot.camera)
 
-    def _admit(self, frame: CameraFrame) -> None:
-        name = frame.camera
-        image = Image(source=name, labels=sorted(set(self._settings[name].labels)), live=True)
-        image.width, image.height = frame.width, frame.height
-        image.name = f"{name} {frame.captured.isoformat(timespec='milliseconds')}"
-        image.capture_time.FromDatetime(frame.captured)
-        image.id = frame_id(name, image.capture_time.ToMicroseconds())
-        try:
-            self._admission.admit_frame(image, frame.jpeg, frame.full_size)
-            self._refusals.pop(name, None)
-        except EdgewiseError as error:
-            self._refused[name] += 1
-            if name not in self._refusals:
-                log.warning("frames of camera %s are being skipped: %s", name, error)
-            self._refusals[name] = str(error)
+    def _may_store(self) -> bool:
+        """Meanwhile shots wait in each camera's outbox."""
+        return time.monotonic() <= self._owned_until and self._admission.pipeline.has_room_for_frame()
+
+    def _admit(self, shot: Shot) -> None:
+        """A moving camera's next frame is as good as this one. Anything else is tried until it is stored."""
+        name = shot.camera
+        while True:
+            try:
+                self._shots.store(shot, self._settings[name].labels)
+                self._refusals.pop(name, None)
+                return
+            except EdgewiseError as error:
+                if name not in self._refusals:
+                    log.warning("pictures of camera %s cannot be stored: %s", name, error)
+                self._refusals[name] = str(error)
+                worth_waiting = isinstance(error, UnavailableError) and (shot.track or shot.part.still)
+                if not worth_waiting or self._stopped.wait(_RETRY_SECONDS):
+                    self._refused[name] += bool(shot.jpeg)
+                    return

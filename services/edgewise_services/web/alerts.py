@@ -13,6 +13,7 @@ from edgewise.client.results import Alert, AlertMatch
 from edgewise.errors import NotFoundError, UnavailableError
 from edgewise.protocol.limits import MAX_TAG_LENGTH, MAX_WAIT_SECONDS
 from edgewise.v1 import alert_pb2 as pb
+from edgewise.v1 import query_pb2
 from edgewise_services.web.answers import Alerts, Matches, answer
 from edgewise_services.web.context import Served
 from edgewise_services.web.images import JPEG
@@ -45,12 +46,18 @@ class Watching(Parameters):
     "/alerts", name="CreateAlert", summary="Save an alert", response_model=Alert, openapi_extra=QUERY_BODY
 )
 async def create_alert(asked: Annotated[Saving, Query()], request: Request, served: Served) -> Response:
-    """It takes a query as a search does. `min_score` is its threshold, by default a calibrated one."""
+    """It takes a query as a search does. `min_score` is its threshold, by default a calibrated one.
+
+    With a `zone` and no query, it fires for anything that moves into the zone.
+    """
 
     def save(body: deque[bytes]) -> Response:
+        is_zone_alone = (
+            asked.zone and not (any(body) or asked.image or asked.mode or asked.box) and asked.text is None
+        )
         alert = pb.Alert(
             name=asked.name,
-            query=asked.query(body),
+            query=query_pb2.Query(filter=asked.filter()) if is_zone_alone else asked.query(body),
             zone=box_of(asked.zone),
             cooldown_seconds=asked.cooldown_seconds,
         )

@@ -8,14 +8,33 @@ from typing import Any
 
 from edgewise.analysis.family import Family
 from edgewise.analysis.feature import Analysis
-from edgewise.analysis.features import edges, groups, network, objects, proposals, regions, shapes, text
+from edgewise.analysis.features import (
+    edges,
+    groups,
+    looks,
+    network,
+    objects,
+    proposals,
+    regions,
+    shapes,
+    text,
+)
 from edgewise.analysis.recipe import Recipe, model_hash
 from edgewise.errors import InvalidInputError, RecipeError
 from edgewise.imaging.working import WORKING_QUALITY, WORKING_SIDE
 from edgewise.models import SHIPPED_MODELS
 from edgewise.vision.arrays import Array
 
-_CLASSIC = (edges.FAMILY, groups.FAMILY, proposals.FAMILY, shapes.FAMILY, regions.FAMILY, objects.FAMILY)
+_CLASSIC = (
+    edges.FAMILY,
+    groups.FAMILY,
+    proposals.FAMILY,
+    shapes.FAMILY,
+    regions.FAMILY,
+    objects.FAMILY,
+    looks.LOOKS_FAMILY,
+    looks.MOMENTS_FAMILY,
+)
 PROFILES: Mapping[str, tuple[Family, ...]] = {
     "classic": _CLASSIC,
     "deep": (*_CLASSIC, network.FAMILY),

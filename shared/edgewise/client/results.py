@@ -1,7 +1,7 @@
 """What the library returns."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, Self
@@ -17,6 +17,10 @@ class Box(NamedTuple):
     y: int
     width: int
     height: int
+
+    @classmethod
+    def of(cls, box: image_pb2.Box) -> Self:
+        return cls(*map(round, (box.x, box.y, box.width, box.height)))
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,76 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Step:
+    """A point of a path, which unpacks as a time and a box. Between two, the box moves evenly."""
+
+    #: Since the track's start.
+    seconds: float
+    box: Box
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.seconds, self.box))
+
+
+@dataclass(frozen=True)
+class Crop:
+    image_id: str
+    #: Since the track's start.
+    seconds: float
+    #: Where its picture lies in the frame.
+    region: Box
+
+
+@dataclass(frozen=True)
+class Track:
+    """One thing, for as long as it was in a still camera's view. Boxes are in the frame's pixels."""
+
+    id: str
+    source: str
+    #: A clip's path or name, or a camera's name with the time.
+    name: str
+    live: bool
+    #: False while it is still in view. `end` is then when it was last seen.
+    ended: bool
+    start: datetime
+    end: datetime
+    #: In a video file: the same, in seconds from the start of the clip.
+    start_seconds: float | None
+    end_seconds: float | None
+    path: tuple[Step, ...]
+    #: Its best whole frame, the size of that, and the thing in it.
+    image_id: str
+    width: int
+    height: int
+    box: Box
+    #: The best of its crops. An object search for that image finds the thing again.
+    crop_id: str
+    crops: tuple[Crop, ...]
+
+    @classmethod
+    def of(cls, track: query_pb2.Track) -> Self:
+        image, is_in_clip = track.image, track.HasField("start_seconds")
+        return cls(
+            id=track.id,
+            source=image.source,
+            name=name_of(image),
+            live=image.live,
+            ended=track.ended,
+            start=track.start_time.ToDatetime(UTC),
+            end=track.end_time.ToDatetime(UTC),
+            start_seconds=track.start_seconds if is_in_clip else None,
+            end_seconds=track.end_seconds if is_in_clip else None,
+            path=tuple(Step(step.seconds, Box.of(step.box)) for step in track.path),
+            image_id=image.id,
+            width=image.width,
+            height=image.height,
+            box=Box.of(track.box),
+            crop_id=track.crop_id,
+            crops=tuple(Crop(crop.image_id, crop.seconds, Box.of(crop.region)) for crop in track.crops),
+        )
+
+
+@dataclass(frozen=True)
 class Hit(ImageInfo):
     #: From 0 to 1. Higher is better.
     score: float
@@ -82,16 +156,19 @@ class Hit(ImageInfo):
     #: Whether keypoint geometry confirmed the match.
     verified: bool
     run: Run | None
+    #: Set where the hit stands for a tracked thing. The hit's own frame and box are the track's best.
+    track: Track | None
 
     @classmethod
     def of_hit(cls, hit: query_pb2.Hit) -> Self:
-        box, run = hit.box, hit.run
+        run = hit.run
         return cls.of(
             hit.image,
             score=hit.score,
-            box=Box(*map(round, (box.x, box.y, box.width, box.height))) if hit.HasField("box") else None,
+            box=Box.of(hit.box) if hit.HasField("box") else None,
             parts=dict(sorted(hit.parts.items())),
             verified=hit.verified,
+            track=Track.of(hit.track) if hit.HasField("track") else None,
             run=Run(run.frames, run.start_time.ToDatetime(UTC), run.end_time.ToDatetime(UTC))
             if run.frames
             else None,
@@ -107,6 +184,8 @@ class AddResult:
     error: str | None = None
     #: How many frames a video gave. Its `id` is the first one's.
     frames: int | None = None
+    #: And how many tracks.
+    tracks: int | None = None
 
     @property
     def ok(self) -> bool:
@@ -126,7 +205,8 @@ class AddResult:
 @dataclass(frozen=True)
 class Alert:
     name: str
-    mode: ModeName
+    #: "any" for one with no query, which fires for whatever enters its zone.
+    mode: ModeName | Literal["any"]
     #: None stands for the threshold calibrated for its mode.
     min_score: float | None
     sources: tuple[str, ...]
@@ -144,7 +224,7 @@ class Alert:
         query, zone = alert.query, alert.zone
         return cls(
             name=alert.name,
-            mode=mode_of(query),
+            mode=mode_of(query) if query.WhichOneof("picture") else "any",
             min_score=query.min_score if query.HasField("min_score") else None,
             sources=tuple(query.filter.sources),
             labels=tuple(query.filter.labels),

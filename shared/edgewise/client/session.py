@@ -22,12 +22,12 @@ from edgewise.client.arguments import (
     narrowing_filter,
 )
 from edgewise.client.metadata import Metadata, make_metadata
-from edgewise.client.results import AddResult, Alert, AlertMatch, Hit, ImageInfo
+from edgewise.client.results import AddResult, Alert, AlertMatch, Hit, ImageInfo, Track
 from edgewise.errors import InvalidInputError, NotFoundError, RecipeError, UnavailableError
 from edgewise.protocol.api import Api, listed
 from edgewise.protocol.limits import MAX_RESULTS, within
 from edgewise.protocol.modes import ModeName
-from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, search_pb2, status_pb2
+from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, query_pb2, search_pb2, status_pb2
 
 if TYPE_CHECKING:
     from edgewise.client.pruning import Pruned
@@ -144,6 +144,32 @@ class Session(ABC):
         found = listed(lambda page: self._call(lambda api: api.search.list_images(page)), request)
         return map(ImageInfo.of, found)
 
+    def tracks(
+        self, name: str | os.PathLike[str] | None = None, **filters: Unpack[Filters]
+    ) -> Iterator[Track]:
+        """What came and went, latest start first, fetched a page at a time.
+
+        `name` is that of one clip. `since` and `until` choose what was in view at any time between them.
+        """
+        request = search_pb2.ListTracksRequest(
+            filter=make_filter(filters), name=as_text(os.fspath(name or ""))
+        )
+
+        def pages() -> Iterator[Track]:
+            while True:
+                page = self._call(lambda api: api.search.list_tracks(request))
+                yield from map(Track.of, page.tracks)
+                request.page_token = page.next_page_token
+                if not request.page_token:
+                    return
+
+        return pages()
+
+    def track(self, id: str) -> Track:
+        """One track as it is now, by its id or that of any of its crops."""
+        request = search_pb2.GetTrackRequest(id=as_text(id))
+        return Track.of(self._call(lambda api: api.search.get_track(request)).track)
+
     def duplicates(self, **filters: Unpack[Filters]) -> list[list[ImageInfo]]:
         """Groups of resized, recompressed or lightly cropped copies, largest picture first."""
         request = search_pb2.ListDuplicatesRequest(filter=make_filter(filters))
@@ -227,8 +253,15 @@ class Session(ABC):
         cooldown_seconds: float | None = None,
         **filters: Unpack[Filters],
     ) -> Alert:
-        """Save a query, to be checked against each new image. `zone` is a box in fractions of the picture."""
-        saved = make_query(query, text, mode, box, None, min_score, narrowing_filter(filters, "watch"))
+        """Save a query, to be checked against each new image and track.
+
+        `zone` is a box in fractions of the picture. With a zone alone, whatever moves into it is a match.
+        """
+        wanted = narrowing_filter(filters, "watch")
+        if query is None and text is None and mode is None and box is None:
+            saved = query_pb2.Query(filter=wanted)
+        else:
+            saved = make_query(query, text, mode, box, None, min_score, wanted)
         alert = alert_pb2.Alert(
             name=as_text(name), query=saved, zone=make_box(zone), cooldown_seconds=cooldown_seconds
         )

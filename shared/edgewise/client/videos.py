@@ -1,6 +1,7 @@
 """Adding an item of several parts: they are sent one by one, and then the item is finished."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from io import BufferedReader
@@ -13,8 +14,8 @@ from edgewise.client.sending import Prepared, request_from, send
 from edgewise.errors import InvalidInputError, NotFoundError
 from edgewise.imaging.opening import open_file
 from edgewise.protocol.api import Api
-from edgewise.protocol.ids import frame_slot, upload_id
-from edgewise.v1.image_pb2 import STATE_FAILED, Image
+from edgewise.protocol.ids import frame_slot, upload_id, view_slot
+from edgewise.v1.image_pb2 import KIND_MOMENT, KIND_PICTURE, KIND_TRACK, STATE_FAILED, Image
 from edgewise.v1.ingest_pb2 import UploadRequest
 from edgewise.v1.search_pb2 import FinishItemRequest, GetImageRequest
 
@@ -25,14 +26,18 @@ def file_digest(path: Path) -> bytes:
 
 
 def video_frames(video: bytes | Path, shared: UploadRequest) -> Iterator[Prepared]:
-    """The first is at the time 0, so it has the id of the video itself."""
+    """Its frames and its tracks' parts. The first is at the time 0, so it has the id of the video itself."""
     from edgewise.sources.clips import read_clip  # only videos pay for loading FFmpeg
 
     for number, frame in enumerate(read_clip(video)):
-        seconds = frame.time if number else 0
+        seconds, part = frame.time if number else 0, frame.part
         request = request_from(
             shared,
-            slot=frame_slot(seconds),
+            slot=view_slot(f"track {frame.track}", frame.view) if frame.track else frame_slot(seconds),
+            kind=part.kind,
+            still=part.still,
+            region=part.region if frame.view else None,
+            sighting=part.sighting if frame.track else None,
             clip_seconds=seconds,
             original_width=frame.width,
             original_height=frame.height,
@@ -60,12 +65,14 @@ def add_parts(item: Image, parts: Iterable[Prepared], is_known: bool, api: Api) 
     What a broken one does hold stays searchable.
     """
     slots: list[str] = []
+    kinds: Counter[int] = Counter()
 
     def readable() -> Iterator[Prepared]:
         try:
             for request, data in parts:
                 request.partial = True
                 slots.append(request.slot)
+                kinds[request.kind or KIND_PICTURE] += 1
                 yield request, data
         except InvalidInputError as error:
             item.failure = str(error)
@@ -74,7 +81,10 @@ def add_parts(item: Image, parts: Iterable[Prepared], is_known: bool, api: Api) 
     dropped = api.search.finish_item(FinishItemRequest(item=item, slots=slots)).deleted
     if failure := item.failure or next((result.error for result in results if not result.ok), None):
         return AddResult(item.id, name_of(item), "failed", failure)
+    frames, tracks = kinds[KIND_PICTURE] + kinds[KIND_MOMENT], kinds[KIND_TRACK]
     if not is_known:
-        return AddResult(item.id, name_of(item), "added", frames=len(results))
+        return AddResult(item.id, name_of(item), "added", frames=frames, tracks=tracks)
     is_same = not dropped and all(result.status == "unchanged" for result in results)
-    return AddResult(item.id, name_of(item), "unchanged" if is_same else "replaced", frames=len(results))
+    return AddResult(
+        item.id, name_of(item), "unchanged" if is_same else "replaced", frames=frames, tracks=tracks
+    )

@@ -24,9 +24,11 @@ from edgewise.engine.index.reindex import Reindexer
 from edgewise.engine.index.restoring import restore
 from edgewise.engine.index.retention import Retainer, Retention
 from edgewise.engine.index.status import Monitor
+from edgewise.engine.index.tracks import end_silent_tracks
 from edgewise.engine.index.writer import ResultWriter
 from edgewise.engine.query.reader import QueryReader
 from edgewise.engine.query.service import SearchService
+from edgewise.engine.query.streams import Streams
 from edgewise.errors import EdgewiseError, RecipeError, check_profile
 from edgewise.imaging.queries import query_pixels
 from edgewise.retrieval.modes import warm_up_queries
@@ -63,7 +65,7 @@ class Backend:
         )
         self.cleaner = Cleaner(catalogue, pictures, generations, stores.ballast)
         self._integrity = integrity = Integrity(catalogue, generations)
-        self.checker = AlertChecker(catalogue, generations, integrity)
+        self.checker = AlertChecker(catalogue, generations, integrity, Streams(pictures))
         self.writer = ResultWriter(catalogue, generations, integrity, self.checker.keep_up)
         my_turn = partial(self.is_my_turn, "reindex")
         self.reindexer = Reindexer(catalogue, pictures, generations, self.writer, integrity, workers, my_turn)
@@ -157,6 +159,7 @@ class Backend:
         if self.is_my_turn("tidying"):
             self.cleaner.abandon_keys(only_expired=True)
             with self.catalogue.writing() as tables:
+                end_silent_tracks(tables)
                 pointer = pointer_in(tables)
                 if not (pointer.next or pointer.mending):  # those find the parts that arrive by their events
                     tables.events.trim(checked_up_to(tables))

@@ -13,6 +13,8 @@ READING = frozenset(
         "GetPicture",
         "GetPreview",
         "ListImages",
+        "ListTracks",
+        "GetTrack",
         "ListDuplicates",
         "CheckFiles",
         "GetStatus",

@@ -3,6 +3,7 @@
 from edgewise.errors import InvalidInputError
 from edgewise.protocol import limits
 from edgewise.protocol.metadata import check_metadata
+from edgewise.protocol.tracks import check_sighting
 from edgewise.v1.image_pb2 import Image
 
 
@@ -13,6 +14,8 @@ def check_details(image: Image) -> None:
     )
     limits.within("the number of labels", len(image.labels), limits.MAX_LABELS)
     check_metadata(image.metadata)
+    if image.HasField("sighting"):
+        check_sighting(image)
     longest = max(map(len, [image.id, image.slot, image.source, file.host, *image.labels]))
     limits.within("the length of its id, its source or a label", longest, limits.MAX_TAG_LENGTH)
     if not 0 <= time.nanos < 10**9 or abs(time.seconds) > limits.MAX_SECONDS:

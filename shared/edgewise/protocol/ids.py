@@ -5,7 +5,9 @@ import socket
 import time
 
 from edgewise.protocol.filters import term
-from edgewise.v1.image_pb2 import File, Image
+from edgewise.v1.image_pb2 import KIND_TRACK, File, Image
+
+VIEW_MARK = "/"
 
 
 def upload_id(source: str, name: str, digest: bytes) -> str:
@@ -32,6 +34,32 @@ def stamp_digest(file: File) -> bytes:
 
 def frame_id(camera: str, capture_microseconds: int) -> str:
     return _hashed("frame", camera, str(capture_microseconds))
+
+
+def live_track_id(run: str, number: int) -> str:
+    return _hashed("track", run, str(number))
+
+
+def track_slot(image: Image) -> str:
+    """Of the track that a part belongs to. Its crops have the same, with a mark and a number."""
+    return image.slot if image.kind == KIND_TRACK else image.slot.rpartition(VIEW_MARK)[0]
+
+
+def view_slot(slot: str, view: int) -> str:
+    """The slot of a track's crop, by its number. The number 0 is the track's own frame."""
+    return f"{slot}{VIEW_MARK}{view}" if view else slot
+
+
+def track_id(image: Image) -> str:
+    """Of the track that it is a part of. Empty if it is part of none."""
+    return part_id(image.item_id, track_slot(image)) if image.HasField("sighting") else ""
+
+
+def place_of_match(image: Image) -> tuple[int, int] | None:
+    """What an alert's match is filed under, so that the next can be held back: a track is all one place."""
+    if image.HasField("sighting"):
+        return term("track", f"{track_id(image)} {image.file.modified_ns}"), 0
+    return place_in_stream(image)
 
 
 def place_in_stream(image: Image) -> tuple[int, int] | None:

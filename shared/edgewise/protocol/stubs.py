@@ -27,6 +27,8 @@ class RemoteSearch:
         self.get_picture = connection.unary(stub.GetPicture, timeout)
         self.get_preview = connection.unary(stub.GetPreview, timeout)
         self.list_images = connection.unary(stub.ListImages, timeout)
+        self.list_tracks = connection.unary(stub.ListTracks, timeout)
+        self.get_track = connection.unary(stub.GetTrack, timeout)
         self.list_duplicates = connection.unary(stub.ListDuplicates, timeout)
         self.check_files = connection.unary(stub.CheckFiles, timeout)
         self.move_files = connection.unary(stub.MoveFiles, timeout)

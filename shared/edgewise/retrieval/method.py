@@ -7,6 +7,7 @@ from typing import Protocol, TypeAlias
 from edgewise.analysis.family import Space, Sparse
 from edgewise.analysis.feature import Analysis, Record
 from edgewise.v1.image_pb2 import Kind
+from edgewise.v1.query_pb2 import Run
 from edgewise.vision.arrays import Array
 
 
@@ -42,6 +43,8 @@ class Match:
     parts: Mapping[str, float] = field(default_factory=dict)
     #: Whether keypoint geometry confirmed the match.
     verified: bool = False
+    #: The stretch of time that it stands for, where it shows something that stayed in a camera's view.
+    run: Run | None = None
 
 
 #: Scores at least as many pictures as the limit asks for, if there are that many. The caller sorts and cuts.

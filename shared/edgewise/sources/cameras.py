@@ -13,13 +13,14 @@ from typing import Literal, Self
 from edgewise.errors import InvalidInputError, NotFoundError, UnavailableError
 from edgewise.runtime.children import Child, ChildLostError
 from edgewise.sources.camera import Camera
-from edgewise.sources.reports import LONGEST_BACKOFF, Backoff, CameraFrame, Report
+from edgewise.sources.reports import LONGEST_BACKOFF, Backoff, Report
+from edgewise.sources.shots import Outbox, Shot
 
-__all__ = ["Camera", "CameraFrame", "CameraStatus", "Cameras"]
+__all__ = ["Camera", "CameraStatus", "Cameras"]
 
 log = logging.getLogger(__name__)
 
-_START_SECONDS = 30
+_START_SECONDS = 90  # the first run compiles the tracker
 
 
 @dataclass
@@ -29,26 +30,27 @@ class CameraStatus:
     last_error: str | None = None
     """It stays after the camera has recovered."""
     last_frame: datetime | None = None
-    """When the last frame passed the gate."""
+    """When it last gave a picture to store."""
     seen: int = 0
     """Frames that the camera sent."""
     unchanged: int = 0
-    """Frames within the rate limit that the change gate held back."""
+    """Frames that were looked at, and gave nothing to store."""
     skipped: int = 0
-    """Frames that passed the gate, but gave way to a newer one before they were taken."""
+    """Pictures that gave way to newer ones before they were taken."""
     taken: int = 0
     failures: int = 0
     """Failed or lost connections, and crashes."""
 
 
 class Cameras:
-    """Running cameras, with a slot for each that holds only its newest frame. Safe for threads."""
+    """Running cameras, each with an outbox of what waits to be stored. Safe for threads."""
 
     def __init__(self, cameras: Iterable[Camera] = ()) -> None:
         self._changed = threading.Condition()
         self._readers: dict[str, _Reader] = {}
         self._statuses: dict[str, CameraStatus] = {}
-        self._slots: dict[str, CameraFrame] = {}
+        self._outboxes: dict[str, Outbox] = {}
+        self._held: set[str] = set()
         self._closed = False
         try:
             for camera in cameras:
@@ -71,18 +73,32 @@ class Cameras:
                 raise NotFoundError(f"no camera named {name} is running")
             reader = self._readers.pop(name)
             del self._statuses[name]
-            self._slots.pop(name, None)
+            self._outboxes.pop(name, None)
         reader.stop()
 
-    def take(self, timeout: float | None = None) -> CameraFrame | None:
-        """The newest frame of the camera that has waited longest. None after `timeout`, or once closed."""
+    def take(self, timeout: float | None = None, hold: bool = False) -> Shot | None:
+        """The next shot of the camera that has waited longest. None after `timeout`, or once closed.
+
+        With `hold`, nobody gets another of that camera until `release`, so they are stored in order.
+        """
         with self._changed:
-            self._changed.wait_for(lambda: self._slots or self._closed, timeout)
-            if not self._slots:
+            self._changed.wait_for(lambda: self._outboxes.keys() - self._held or self._closed, timeout)
+            name = next((name for name in self._outboxes if name not in self._held), None)
+            if name is None:
                 return None
-            name = next(iter(self._slots))
-            self._statuses[name].taken += 1
-            return self._slots.pop(name)
+            outbox = self._outboxes.pop(name)
+            shot = outbox.take()
+            if outbox:
+                self._outboxes[name] = outbox
+            if hold:
+                self._held.add(name)
+            self._statuses[name].taken += bool(shot.jpeg)
+            return shot
+
+    def release(self, name: str) -> None:
+        with self._changed:
+            self._held.discard(name)
+            self._changed.notify()
 
     def status(self) -> list[CameraStatus]:
         with self._changed:
@@ -106,9 +122,8 @@ class Cameras:
             if self._statuses.get(status.name) is not status:
                 return  # stopped meanwhile
             _note(status, report)
-            if report.frame:
-                status.skipped += status.name in self._slots
-                self._slots[status.name] = report.frame  # a replaced frame keeps its place in the queue
+            for shot in report.shots:
+                status.skipped += self._outboxes.setdefault(status.name, Outbox()).put(shot)
                 self._changed.notify()
 
 
@@ -116,8 +131,9 @@ def _note(status: CameraStatus, report: Report) -> None:
     status.seen += report.seen
     status.unchanged += report.unchanged
     status.skipped += report.skipped
-    if report.frame:
-        status.last_frame = report.frame.captured
+    for shot in report.shots:
+        if shot.jpeg and shot.captured:
+            status.last_frame = max(shot.captured, status.last_frame or shot.captured)
     if report.error:
         if (status.state, status.last_error) != ("reconnecting", report.error):
             log.warning("camera %s is reconnecting: %s", status.name, report.error)

@@ -3,10 +3,12 @@
 import math
 import os
 import pickle
+import secrets
 import sys
 import threading
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import BinaryIO, NoReturn
 
@@ -14,11 +16,13 @@ import av
 from av.video.stream import VideoStream
 
 from edgewise.errors import EdgewiseError, UnavailableError
-from edgewise.imaging.working import encode_jpeg, encode_working
+from edgewise.runtime.arithmetic import on_one_thread
 from edgewise.runtime.children import reply_pipe
 from edgewise.sources.frames import DECODER_OPTIONS, decoded, open_input, upright_rgb, video_stream
-from edgewise.sources.gate import Gate
-from edgewise.sources.reports import Backoff, CameraFrame, Order, Report, Stream
+from edgewise.sources.recorder import Recorder
+from edgewise.sources.reports import Backoff, Order, Report, Stream
+from edgewise.sources.shots import Outbox, Shot
+from edgewise.vision.tracking.watcher import warm_up
 
 _REPORT_SECONDS = 0.5
 _KEY_FRAME_SECONDS = 30
@@ -54,11 +58,28 @@ class Backlog:
         return False
 
 
+class Pace:
+    """Frames arrive in bursts, so speeds are measured by the camera's own clock, while that is sane."""
+
+    def __init__(self) -> None:
+        self._offset = math.inf
+
+    def time_of(self, stamp: float | None, now: float) -> float:
+        if stamp is None:
+            return now
+        if not 0 <= now - stamp - self._offset <= 2 * _MOST_LAG_SECONDS:
+            self._offset = now - stamp
+        return stamp + self._offset
+
+
 class Capture:
     """Reads a camera for ever, and keeps the news for `send_reports`, which may be slow to fetch it."""
 
     def __init__(self, order: Order) -> None:
-        self._order, self._gate = order, Gate(order.rate, order.ignore)
+        self._order, self._run = order, secrets.token_hex(8)
+        self._recorder = Recorder(order.rate, order.ignore, live=True, keep_full_size=order.keep_full_size)
+        self._started, self._time = time.monotonic(), 0.0
+        self._outbox = Outbox()
         self._news = threading.Condition()
         self._report = Report()
         self._fresh = False
@@ -78,7 +99,9 @@ class Capture:
             # FFmpeg reports a time-out as bad data or as the stream's end, depending on where it was waiting.
             if time.monotonic() - self._heard_at >= self._order.stall_seconds:
                 problem = f"nothing came for {self._order.stall_seconds:g} s"
+            ends = self._recorder.end_tracks()
             with self._news:
+                self._offer(ends)
                 self._report.live, self._report.error, self._fresh = False, problem, True
                 self._news.notify()
             time.sleep(backoff.after(time.monotonic() - started))
@@ -87,11 +110,13 @@ class Capture:
         """Silence tells the parent that reading has hung, so nothing is sent without news."""
         while True:
             with self._news:
-                self._news.wait_for(lambda: self._report.frame, _REPORT_SECONDS)
+                self._news.wait_for(lambda: self._outbox, _REPORT_SECONDS)
                 if not self._fresh:
                     continue
                 report, self._fresh = self._report, False
                 self._report = Report(live=report.live)
+                while self._outbox:
+                    report.shots.append(self._outbox.take())
             pickle.dump(report, pipe)
             pipe.flush()
 
@@ -99,13 +124,17 @@ class Capture:
         with _opened(self._order.stream, self._order.stall_seconds) as container:
             stream = video_stream(container)
             for frame in self._due_frames(container, stream):
-                self._offer(frame, stream)
+                shots = self._recorder.see(upright_rgb(frame, stream), self._time, datetime.now(UTC))
+                with self._news:
+                    self._report.live = self._fresh = True
+                    self._report.unchanged += not any(shot.jpeg for shot in shots)
+                    self._offer(shots)
 
     def _due_frames(
         self, container: av.container.InputContainer, stream: VideoStream
     ) -> Iterator[av.VideoFrame]:
         independent = stream.codec_context.codec.intra_only
-        backlog, last_picture = Backlog(), time.monotonic()
+        backlog, pace, last_picture = Backlog(), Pace(), time.monotonic()
         for packet in container.demux(stream):
             now = time.monotonic()
             if packet.size:
@@ -117,29 +146,26 @@ class Capture:
                 self._report.seen += packet.size > 0
                 self._fresh = True
             # MJPEG frames stand alone, so those that are not due need no decoding.
-            if late or (independent and not self._gate.due(now)):
+            if late or (independent and not self._is_due(now)):
                 continue
             for frame in decoded(packet):
                 last_picture = now
-                if independent or self._gate.due(now):
+                if independent or self._is_due(pace.time_of(frame.time, now)):
                     yield frame
             if now - last_picture > _KEY_FRAME_SECONDS + 2 / self._order.rate:
                 raise UnavailableError("the stream holds no picture that can be decoded")
 
-    def _offer(self, frame: av.VideoFrame, stream: VideoStream) -> None:
-        captured, rgb, kept = datetime.now(UTC), upright_rgb(frame, stream), None
-        if self._gate.changed(rgb, time.monotonic()):
-            full_size = encode_jpeg(rgb) if self._order.keep_full_size else None
-            height, width = rgb.shape[:2]
-            kept = CameraFrame(self._order.name, encode_working(rgb), width, height, captured, full_size)
-        with self._news:
-            self._report.live = self._fresh = True
-            if kept:
-                self._report.skipped += self._report.frame is not None
-                self._report.frame = kept
-                self._news.notify()
-            else:
-                self._report.unchanged += 1
+    def _is_due(self, time: float) -> bool:
+        """Of a frame at that `monotonic` time. The recorder's time starts at 0, and never runs backwards."""
+        if time - self._started <= self._time:
+            return False
+        self._time = time - self._started
+        return self._recorder.due(self._time)
+
+    def _offer(self, shots: list[Shot]) -> None:
+        for shot in shots:
+            self._report.skipped += self._outbox.put(replace(shot, camera=self._order.name, run=self._run))
+            self._news.notify()
 
 
 def _opened(stream: Stream, timeout: float) -> av.container.InputContainer:
@@ -166,7 +192,9 @@ def main() -> None:
     capture = Capture(pickle.load(sys.stdin.buffer))
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     threading.Thread(target=capture.send_reports, args=[reply_pipe()], daemon=True).start()
-    capture.run()
+    with on_one_thread():
+        warm_up()
+        capture.run()
 
 
 if __name__ == "__main__":

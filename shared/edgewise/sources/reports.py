@@ -1,7 +1,8 @@
 """What a camera's process and its parent tell each other."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+
+from edgewise.sources.shots import Shot
 
 LONGEST_BACKOFF = 3.0
 _SHORTEST_BACKOFF = 0.25
@@ -29,27 +30,13 @@ class Order:
     stall_seconds: float
 
 
-@dataclass(frozen=True)
-class CameraFrame:
-    camera: str
-    jpeg: bytes = field(repr=False)
-    """The working image."""
-    width: int
-    """Of the full-size frame, like `height`."""
-    height: int
-    captured: datetime
-    """When the frame arrived, in UTC by this machine's clock."""
-    full_size: bytes | None = field(repr=False)
-    """A JPEG of the whole frame, if the camera's settings keep it."""
-
-
 @dataclass
 class Report:
     """What has happened since the last report."""
 
     live: bool = False
     error: str | None = None
-    frame: CameraFrame | None = None
+    shots: list[Shot] = field(default_factory=list)
     seen: int = 0
     unchanged: int = 0
     skipped: int = 0

@@ -32,7 +32,9 @@ class Alert(_message.Message):
     name: _builtins.str
     """Unique among alerts."""
     cooldown_seconds: _builtins.float
-    """Frames of one camera or clip that were captured this close to a match give no other: 30 by default."""
+    """Frames of one camera or clip that were captured this close to a match give no other: 30 by default.
+    It does not hold for tracks, each of which matches once.
+    """
     @_builtins.property
     def query(self) -> _query_pb2.Query:
         """Its `min_score` is the threshold, by default the one calibrated for its mode. A saved alert holds its
@@ -41,7 +43,9 @@ class Alert(_message.Message):
 
     @_builtins.property
     def zone(self) -> _image_pb2.Box:
-        """The centre of a match must lie in here, given as fractions of the picture's sides."""
+        """The centre of a match, or of a track at any point of its path, must lie in here. It is in fractions of
+        the picture's sides. With a zone and a query that has only a filter, every track that enters it matches.
+        """
 
     def __init__(
         self,

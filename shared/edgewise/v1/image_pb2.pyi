@@ -35,6 +35,13 @@ class _KindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Kind.ValueType],
     KIND_PICTURE: _Kind.ValueType  # 1
     """A whole picture, frame or page. Only these are listed and counted as images."""
     KIND_CROP: _Kind.ValueType  # 2
+    """A cut from a frame, such as a track's best view."""
+    KIND_VIEW: _Kind.ValueType  # 10
+    """A further crop of a track, which is only described by its look."""
+    KIND_TRACK: _Kind.ValueType  # 11
+    """A track's best whole frame. It holds the path, and the track has its id."""
+    KIND_MOMENT: _Kind.ValueType  # 12
+    """A frame of a clip from a still camera, which is only found from a screenshot."""
 
 class Kind(_Kind, metaclass=_KindEnumTypeWrapper): ...
 
@@ -42,6 +49,13 @@ KIND_UNSPECIFIED: Kind.ValueType  # 0
 KIND_PICTURE: Kind.ValueType  # 1
 """A whole picture, frame or page. Only these are listed and counted as images."""
 KIND_CROP: Kind.ValueType  # 2
+"""A cut from a frame, such as a track's best view."""
+KIND_VIEW: Kind.ValueType  # 10
+"""A further crop of a track, which is only described by its look."""
+KIND_TRACK: Kind.ValueType  # 11
+"""A track's best whole frame. It holds the path, and the track has its id."""
+KIND_MOMENT: Kind.ValueType  # 12
+"""A frame of a clip from a still camera, which is only found from a screenshot."""
 Global___Kind: _TypeAlias = Kind  # noqa: Y015
 
 class _State:
@@ -122,6 +136,8 @@ class Image(_message.Message):
     BLOB_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
+    SIGHTING_FIELD_NUMBER: _builtins.int
+    STILL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     name: _builtins.str
     """A file's absolute path, or the name that an upload came with."""
@@ -163,6 +179,8 @@ class Image(_message.Message):
     """What the names of its blobs start with. Empty where it has no picture."""
     page: _builtins.int
     """Set in a file of several pages: which one this is, from 1."""
+    still: _builtins.bool
+    """Set for a still camera's whole picture. It stands for the scene until the camera or clip gives another."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -178,6 +196,10 @@ class Image(_message.Message):
     @_builtins.property
     def metadata(self) -> _containers.MessageMap[_builtins.str, Global___Value]:
         """The item's own keys and values."""
+
+    @_builtins.property
+    def sighting(self) -> Global___Sighting:
+        """Set for each part of a track."""
 
     def __init__(
         self,
@@ -208,10 +230,12 @@ class Image(_message.Message):
         blob: _builtins.str = ...,
         page: _builtins.int = ...,
         metadata: _abc.Mapping[_builtins.str, Global___Value] | None = ...,
+        sighting: Global___Sighting | None = ...,
+        still: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file", "region", b"region"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file", "region", b"region", "sighting", b"sighting"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "blob", b"blob", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "digest", b"digest", "failure", b"failure", "file", b"file", "has_original", b"has_original", "height", b"height", "id", b"id", "item_id", b"item_id", "key", b"key", "kind", b"kind", "labels", b"labels", "live", b"live", "metadata", b"metadata", "name", b"name", "page", b"page", "region", b"region", "replaces", b"replaces", "slot", b"slot", "source", b"source", "state", b"state", "step", b"step", "stored_bytes", b"stored_bytes", "version", b"version", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "blob", b"blob", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "digest", b"digest", "failure", b"failure", "file", b"file", "has_original", b"has_original", "height", b"height", "id", b"id", "item_id", b"item_id", "key", b"key", "kind", b"kind", "labels", b"labels", "live", b"live", "metadata", b"metadata", "name", b"name", "page", b"page", "region", b"region", "replaces", b"replaces", "sighting", b"sighting", "slot", b"slot", "source", b"source", "state", b"state", "step", b"step", "still", b"still", "stored_bytes", b"stored_bytes", "version", b"version", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clip_seconds: _TypeAlias = _typing.Literal["clip_seconds"]  # noqa: Y015
     _WhichOneofArgType__clip_seconds: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds"]  # noqa: Y015
@@ -257,6 +281,77 @@ class File(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___File: _TypeAlias = File  # noqa: Y015
+
+@_typing.final
+class Sighting(_message.Message):
+    """A tracked thing in one frame. A track's crops have its slot, then "/" and a number."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOX_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    QUALITY_FIELD_NUMBER: _builtins.int
+    MASK_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    ENDED_FIELD_NUMBER: _builtins.int
+    seconds: _builtins.float
+    """Since the track began."""
+    quality: _builtins.float
+    """Higher for a better view. It only compares within a track."""
+    mask: _builtins.bytes
+    """For a crop: 48 rows of 24 bits over the box, set where the thing is."""
+    ended: _builtins.bool
+    @_builtins.property
+    def box(self) -> Global___Box:
+        """In the frame's pixels."""
+
+    @_builtins.property
+    def path(self) -> _containers.RepeatedCompositeFieldContainer[Global___Step]:
+        """For KIND_TRACK."""
+
+    def __init__(
+        self,
+        *,
+        box: Global___Box | None = ...,
+        seconds: _builtins.float = ...,
+        quality: _builtins.float = ...,
+        mask: _builtins.bytes = ...,
+        path: _abc.Iterable[Global___Step] | None = ...,
+        ended: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "ended", b"ended", "mask", b"mask", "path", b"path", "quality", b"quality", "seconds", b"seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Sighting: _TypeAlias = Sighting  # noqa: Y015
+
+@_typing.final
+class Step(_message.Message):
+    """Between two steps of a path, the box moves evenly."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SECONDS_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    seconds: _builtins.float
+    """Since the track began."""
+    @_builtins.property
+    def box(self) -> Global___Box: ...
+    def __init__(
+        self,
+        *,
+        seconds: _builtins.float = ...,
+        box: Global___Box | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "seconds", b"seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Step: _TypeAlias = Step  # noqa: Y015
 
 @_typing.final
 class Box(_message.Message):

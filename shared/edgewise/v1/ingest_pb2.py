@@ -26,7 +26,7 @@ from edgewise.v1 import image_pb2 as edgewise_dot_v1_dot_image__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65\x64gewise/v1/ingest.proto\x12\x0b\x65\x64gewise.v1\x1a\x17\x65\x64gewise/v1/image.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcd\x04\n\rUploadRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x04\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x0e\n\x06source\x18\x05 \x01(\t\x12\x0e\n\x06labels\x18\x06 \x03(\t\x12\x30\n\x0c\x63\x61pture_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04wait\x18\x08 \x01(\x08\x12\x1f\n\x04\x66ile\x18\t \x01(\x0b\x32\x11.edgewise.v1.File\x12\x19\n\x0c\x63lip_seconds\x18\n \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nmoved_from\x18\x0b \x01(\t\x12\x16\n\x0eoriginal_width\x18\x0c \x01(\r\x12\x17\n\x0foriginal_height\x18\r \x01(\r\x12\x0c\n\x04slot\x18\x0e \x01(\t\x12\x1f\n\x04kind\x18\x0f \x01(\x0e\x32\x11.edgewise.v1.Kind\x12 \n\x06region\x18\x10 \x01(\x0b\x32\x10.edgewise.v1.Box\x12\x0f\n\x07partial\x18\x11 \x01(\x08\x12\x31\n\rfallback_time\x18\x12 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12:\n\x08metadata\x18\x1e \x03(\x0b\x32(.edgewise.v1.UploadRequest.MetadataEntry\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.edgewise.v1.Value:\x02\x38\x01\x42\x0f\n\r_clip_seconds\"k\n\x0eUploadResponse\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\x12#\n\x06\x63hange\x18\x02 \x01(\x0e\x32\x13.edgewise.v1.Change\x12\x11\n\tlater_ids\x18\x03 \x03(\t\"\"\n\x13ReplayImagesRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\"(\n\x14ReplayImagesResponse\x12\x10\n\x08replayed\x18\x01 \x01(\x04*\x82\x01\n\x06\x43hange\x12\x16\n\x12\x43HANGE_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x43HANGE_ADDED\x10\x01\x12\x13\n\x0f\x43HANGE_REPLACED\x10\x02\x12\x10\n\x0c\x43HANGE_MOVED\x10\x03\x12\x14\n\x10\x43HANGE_UNCHANGED\x10\x04\x12\x11\n\rCHANGE_FAILED\x10\x05\x32\xab\x01\n\rIngestService\x12\x45\n\x06Upload\x12\x1a.edgewise.v1.UploadRequest\x1a\x1b.edgewise.v1.UploadResponse(\x01\x30\x01\x12S\n\x0cReplayImages\x12 .edgewise.v1.ReplayImagesRequest\x1a!.edgewise.v1.ReplayImagesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x65\x64gewise/v1/ingest.proto\x12\x0b\x65\x64gewise.v1\x1a\x17\x65\x64gewise/v1/image.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x05\n\rUploadRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x04\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x0e\n\x06source\x18\x05 \x01(\t\x12\x0e\n\x06labels\x18\x06 \x03(\t\x12\x30\n\x0c\x63\x61pture_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04wait\x18\x08 \x01(\x08\x12\x1f\n\x04\x66ile\x18\t \x01(\x0b\x32\x11.edgewise.v1.File\x12\x19\n\x0c\x63lip_seconds\x18\n \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nmoved_from\x18\x0b \x01(\t\x12\x16\n\x0eoriginal_width\x18\x0c \x01(\r\x12\x17\n\x0foriginal_height\x18\r \x01(\r\x12\x0c\n\x04slot\x18\x0e \x01(\t\x12\x1f\n\x04kind\x18\x0f \x01(\x0e\x32\x11.edgewise.v1.Kind\x12 \n\x06region\x18\x10 \x01(\x0b\x32\x10.edgewise.v1.Box\x12\x0f\n\x07partial\x18\x11 \x01(\x08\x12\x31\n\rfallback_time\x18\x12 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x08sighting\x18\x1f \x01(\x0b\x32\x15.edgewise.v1.Sighting\x12\r\n\x05still\x18  \x01(\x08\x12:\n\x08metadata\x18\x1e \x03(\x0b\x32(.edgewise.v1.UploadRequest.MetadataEntry\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.edgewise.v1.Value:\x02\x38\x01\x42\x0f\n\r_clip_seconds\"k\n\x0eUploadResponse\x12!\n\x05image\x18\x01 \x01(\x0b\x32\x12.edgewise.v1.Image\x12#\n\x06\x63hange\x18\x02 \x01(\x0e\x32\x13.edgewise.v1.Change\x12\x11\n\tlater_ids\x18\x03 \x03(\t\"\"\n\x13ReplayImagesRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\"(\n\x14ReplayImagesResponse\x12\x10\n\x08replayed\x18\x01 \x01(\x04*\x82\x01\n\x06\x43hange\x12\x16\n\x12\x43HANGE_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x43HANGE_ADDED\x10\x01\x12\x13\n\x0f\x43HANGE_REPLACED\x10\x02\x12\x10\n\x0c\x43HANGE_MOVED\x10\x03\x12\x14\n\x10\x43HANGE_UNCHANGED\x10\x04\x12\x11\n\rCHANGE_FAILED\x10\x05\x32\xab\x01\n\rIngestService\x12\x45\n\x06Upload\x12\x1a.edgewise.v1.UploadRequest\x1a\x1b.edgewise.v1.UploadResponse(\x01\x30\x01\x12S\n\x0cReplayImages\x12 .edgewise.v1.ReplayImagesRequest\x1a!.edgewise.v1.ReplayImagesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,18 +35,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_UPLOADREQUEST_METADATAENTRY']._loaded_options = None
   _globals['_UPLOADREQUEST_METADATAENTRY']._serialized_options = b'8\001'
-  _globals['_CHANGE']._serialized_start=879
-  _globals['_CHANGE']._serialized_end=1009
+  _globals['_CHANGE']._serialized_start=935
+  _globals['_CHANGE']._serialized_end=1065
   _globals['_UPLOADREQUEST']._serialized_start=100
-  _globals['_UPLOADREQUEST']._serialized_end=689
-  _globals['_UPLOADREQUEST_METADATAENTRY']._serialized_start=605
-  _globals['_UPLOADREQUEST_METADATAENTRY']._serialized_end=672
-  _globals['_UPLOADRESPONSE']._serialized_start=691
-  _globals['_UPLOADRESPONSE']._serialized_end=798
-  _globals['_REPLAYIMAGESREQUEST']._serialized_start=800
-  _globals['_REPLAYIMAGESREQUEST']._serialized_end=834
-  _globals['_REPLAYIMAGESRESPONSE']._serialized_start=836
-  _globals['_REPLAYIMAGESRESPONSE']._serialized_end=876
-  _globals['_INGESTSERVICE']._serialized_start=1012
-  _globals['_INGESTSERVICE']._serialized_end=1183
+  _globals['_UPLOADREQUEST']._serialized_end=745
+  _globals['_UPLOADREQUEST_METADATAENTRY']._serialized_start=661
+  _globals['_UPLOADREQUEST_METADATAENTRY']._serialized_end=728
+  _globals['_UPLOADRESPONSE']._serialized_start=747
+  _globals['_UPLOADRESPONSE']._serialized_end=854
+  _globals['_REPLAYIMAGESREQUEST']._serialized_start=856
+  _globals['_REPLAYIMAGESREQUEST']._serialized_end=890
+  _globals['_REPLAYIMAGESRESPONSE']._serialized_start=892
+  _globals['_REPLAYIMAGESRESPONSE']._serialized_end=932
+  _globals['_INGESTSERVICE']._serialized_start=1068
+  _globals['_INGESTSERVICE']._serialized_end=1239
 # @@protoc_insertion_point(module_scope)

@@ -90,6 +90,8 @@ class UploadRequest(_message.Message):
     REGION_FIELD_NUMBER: _builtins.int
     PARTIAL_FIELD_NUMBER: _builtins.int
     FALLBACK_TIME_FIELD_NUMBER: _builtins.int
+    SIGHTING_FIELD_NUMBER: _builtins.int
+    STILL_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     size: _builtins.int
@@ -112,6 +114,7 @@ class UploadRequest(_message.Message):
     """A whole picture by default."""
     partial: _builtins.bool
     """More parts follow, and then SearchService.FinishItem."""
+    still: _builtins.bool
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """They are added to those that the item has."""
@@ -129,6 +132,10 @@ class UploadRequest(_message.Message):
     @_builtins.property
     def fallback_time(self) -> _timestamp_pb2.Timestamp:
         """When the file, or the start of its clip, was taken, in case the picture itself does not say."""
+
+    @_builtins.property
+    def sighting(self) -> _image_pb2.Sighting:
+        """As in `Image`."""
 
     @_builtins.property
     def metadata(self) -> _containers.MessageMap[_builtins.str, _image_pb2.Value]:
@@ -155,11 +162,13 @@ class UploadRequest(_message.Message):
         region: _image_pb2.Box | None = ...,
         partial: _builtins.bool = ...,
         fallback_time: _timestamp_pb2.Timestamp | None = ...,
+        sighting: _image_pb2.Sighting | None = ...,
+        still: _builtins.bool = ...,
         metadata: _abc.Mapping[_builtins.str, _image_pb2.Value] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "fallback_time", b"fallback_time", "file", b"file", "region", b"region"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "fallback_time", b"fallback_time", "file", b"file", "region", b"region", "sighting", b"sighting"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "data", b"data", "fallback_time", b"fallback_time", "file", b"file", "id", b"id", "kind", b"kind", "labels", b"labels", "metadata", b"metadata", "moved_from", b"moved_from", "name", b"name", "original_height", b"original_height", "original_width", b"original_width", "partial", b"partial", "region", b"region", "size", b"size", "slot", b"slot", "source", b"source", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "data", b"data", "fallback_time", b"fallback_time", "file", b"file", "id", b"id", "kind", b"kind", "labels", b"labels", "metadata", b"metadata", "moved_from", b"moved_from", "name", b"name", "original_height", b"original_height", "original_width", b"original_width", "partial", b"partial", "region", b"region", "sighting", b"sighting", "size", b"size", "slot", b"slot", "source", b"source", "still", b"still", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clip_seconds: _TypeAlias = _typing.Literal["clip_seconds"]  # noqa: Y015
     _WhichOneofArgType__clip_seconds: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds"]  # noqa: Y015

@@ -211,6 +211,7 @@ class Hit(_message.Message):
     PARTS_FIELD_NUMBER: _builtins.int
     VERIFIED_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
+    TRACK_FIELD_NUMBER: _builtins.int
     score: _builtins.float
     """From 0 to 1. Higher is better."""
     verified: _builtins.bool
@@ -229,6 +230,10 @@ class Hit(_message.Message):
     def run(self) -> Global___Run:
         """Set where this hit stands for a run of near-identical frames."""
 
+    @_builtins.property
+    def track(self) -> Global___Track:
+        """Set where this hit stands for a track. `image` is then its best frame, and `box` the thing in it."""
+
     def __init__(
         self,
         *,
@@ -238,14 +243,117 @@ class Hit(_message.Message):
         parts: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         verified: _builtins.bool = ...,
         run: Global___Run | None = ...,
+        track: Global___Track | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image", b"image", "run", b"run"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image", b"image", "run", b"run", "track", b"track"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image", b"image", "parts", b"parts", "run", b"run", "score", b"score", "verified", b"verified"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image", b"image", "parts", b"parts", "run", b"run", "score", b"score", "track", b"track", "verified", b"verified"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Hit: _TypeAlias = Hit  # noqa: Y015
+
+@_typing.final
+class Track(_message.Message):
+    """One thing, for as long as it was in a still camera's view."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    IMAGE_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    START_SECONDS_FIELD_NUMBER: _builtins.int
+    END_SECONDS_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    ENDED_FIELD_NUMBER: _builtins.int
+    CROPS_FIELD_NUMBER: _builtins.int
+    CROP_ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    start_seconds: _builtins.float
+    """For a video file: the same, in seconds from its start."""
+    end_seconds: _builtins.float
+    ended: _builtins.bool
+    """False while it is still in view."""
+    crop_id: _builtins.str
+    """The image id of the best of them."""
+    @_builtins.property
+    def image(self) -> _image_pb2.Image:
+        """Its best whole frame, and its box there."""
+
+    @_builtins.property
+    def box(self) -> _image_pb2.Box: ...
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """When it was last seen."""
+
+    @_builtins.property
+    def path(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.Step]: ...
+    @_builtins.property
+    def crops(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrackCrop]:
+        """In order of time."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        image: _image_pb2.Image | None = ...,
+        box: _image_pb2.Box | None = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        start_seconds: _builtins.float | None = ...,
+        end_seconds: _builtins.float | None = ...,
+        path: _abc.Iterable[_image_pb2.Step] | None = ...,
+        ended: _builtins.bool = ...,
+        crops: _abc.Iterable[Global___TrackCrop] | None = ...,
+        crop_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_seconds", b"_end_seconds", "_start_seconds", b"_start_seconds", "box", b"box", "end_seconds", b"end_seconds", "end_time", b"end_time", "image", b"image", "start_seconds", b"start_seconds", "start_time", b"start_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_seconds", b"_end_seconds", "_start_seconds", b"_start_seconds", "box", b"box", "crop_id", b"crop_id", "crops", b"crops", "end_seconds", b"end_seconds", "end_time", b"end_time", "ended", b"ended", "id", b"id", "image", b"image", "path", b"path", "start_seconds", b"start_seconds", "start_time", b"start_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__end_seconds: _TypeAlias = _typing.Literal["end_seconds"]  # noqa: Y015
+    _WhichOneofArgType__end_seconds: _TypeAlias = _typing.Literal["_end_seconds", b"_end_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__start_seconds: _TypeAlias = _typing.Literal["start_seconds"]  # noqa: Y015
+    _WhichOneofArgType__start_seconds: _TypeAlias = _typing.Literal["_start_seconds", b"_start_seconds"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__end_seconds) -> _WhichOneofReturnType__end_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__start_seconds) -> _WhichOneofReturnType__start_seconds | None: ...
+
+Global___Track: _TypeAlias = Track  # noqa: Y015
+
+@_typing.final
+class TrackCrop(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGE_ID_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    REGION_FIELD_NUMBER: _builtins.int
+    image_id: _builtins.str
+    seconds: _builtins.float
+    """Since the track began."""
+    @_builtins.property
+    def region(self) -> _image_pb2.Box:
+        """Where its picture lies in the frame."""
+
+    def __init__(
+        self,
+        *,
+        image_id: _builtins.str = ...,
+        seconds: _builtins.float = ...,
+        region: _image_pb2.Box | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["region", b"region"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["image_id", b"image_id", "region", b"region", "seconds", b"seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TrackCrop: _TypeAlias = TrackCrop  # noqa: Y015
 
 @_typing.final
 class Run(_message.Message):

@@ -60,6 +60,16 @@ class SearchServiceStub:
                 request_serializer=edgewise_dot_v1_dot_search__pb2.ListImagesRequest.SerializeToString,
                 response_deserializer=edgewise_dot_v1_dot_search__pb2.ListImagesResponse.FromString,
                 _registered_method=True)
+        self.ListTracks = channel.unary_unary(
+                '/edgewise.v1.SearchService/ListTracks',
+                request_serializer=edgewise_dot_v1_dot_search__pb2.ListTracksRequest.SerializeToString,
+                response_deserializer=edgewise_dot_v1_dot_search__pb2.ListTracksResponse.FromString,
+                _registered_method=True)
+        self.GetTrack = channel.unary_unary(
+                '/edgewise.v1.SearchService/GetTrack',
+                request_serializer=edgewise_dot_v1_dot_search__pb2.GetTrackRequest.SerializeToString,
+                response_deserializer=edgewise_dot_v1_dot_search__pb2.GetTrackResponse.FromString,
+                _registered_method=True)
         self.ListDuplicates = channel.unary_unary(
                 '/edgewise.v1.SearchService/ListDuplicates',
                 request_serializer=edgewise_dot_v1_dot_search__pb2.ListDuplicatesRequest.SerializeToString,
@@ -146,6 +156,19 @@ class SearchServiceServicer:
     def ListImages(self, request, context):
         """Newest first.
         """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTracks(self, request, context):
+        """What came and went before cameras and in clips, latest start first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetTrack(self, request, context):
+        """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -246,6 +269,16 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     servicer.ListImages,
                     request_deserializer=edgewise_dot_v1_dot_search__pb2.ListImagesRequest.FromString,
                     response_serializer=edgewise_dot_v1_dot_search__pb2.ListImagesResponse.SerializeToString,
+            ),
+            'ListTracks': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTracks,
+                    request_deserializer=edgewise_dot_v1_dot_search__pb2.ListTracksRequest.FromString,
+                    response_serializer=edgewise_dot_v1_dot_search__pb2.ListTracksResponse.SerializeToString,
+            ),
+            'GetTrack': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTrack,
+                    request_deserializer=edgewise_dot_v1_dot_search__pb2.GetTrackRequest.FromString,
+                    response_serializer=edgewise_dot_v1_dot_search__pb2.GetTrackResponse.SerializeToString,
             ),
             'ListDuplicates': grpc.unary_unary_rpc_method_handler(
                     servicer.ListDuplicates,
@@ -434,6 +467,60 @@ class SearchService:
             '/edgewise.v1.SearchService/ListImages',
             edgewise_dot_v1_dot_search__pb2.ListImagesRequest.SerializeToString,
             edgewise_dot_v1_dot_search__pb2.ListImagesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTracks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/edgewise.v1.SearchService/ListTracks',
+            edgewise_dot_v1_dot_search__pb2.ListTracksRequest.SerializeToString,
+            edgewise_dot_v1_dot_search__pb2.ListTracksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTrack(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/edgewise.v1.SearchService/GetTrack',
+            edgewise_dot_v1_dot_search__pb2.GetTrackRequest.SerializeToString,
+            edgewise_dot_v1_dot_search__pb2.GetTrackResponse.FromString,
             options,
             channel_credentials,
             insecure,

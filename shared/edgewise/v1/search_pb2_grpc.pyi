@@ -42,6 +42,9 @@ class SearchServiceStub:
     """A file as a search would see it, for a caller that cannot decode it. Nothing is stored."""
     ListImages: _grpc.UnaryUnaryMultiCallable[_search_pb2.ListImagesRequest, _search_pb2.ListImagesResponse]
     """Newest first."""
+    ListTracks: _grpc.UnaryUnaryMultiCallable[_search_pb2.ListTracksRequest, _search_pb2.ListTracksResponse]
+    """What came and went before cameras and in clips, latest start first."""
+    GetTrack: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetTrackRequest, _search_pb2.GetTrackResponse]
     ListDuplicates: _grpc.UnaryUnaryMultiCallable[_search_pb2.ListDuplicatesRequest, _search_pb2.ListDuplicatesResponse]
     """Groups of copies: resized, recompressed or lightly cropped."""
     CheckFiles: _grpc.UnaryUnaryMultiCallable[_search_pb2.CheckFilesRequest, _search_pb2.CheckFilesResponse]
@@ -77,6 +80,9 @@ class SearchServiceAsyncStub(SearchServiceStub):
     """A file as a search would see it, for a caller that cannot decode it. Nothing is stored."""
     ListImages: _aio.UnaryUnaryMultiCallable[_search_pb2.ListImagesRequest, _search_pb2.ListImagesResponse]  # type: ignore[assignment]
     """Newest first."""
+    ListTracks: _aio.UnaryUnaryMultiCallable[_search_pb2.ListTracksRequest, _search_pb2.ListTracksResponse]  # type: ignore[assignment]
+    """What came and went before cameras and in clips, latest start first."""
+    GetTrack: _aio.UnaryUnaryMultiCallable[_search_pb2.GetTrackRequest, _search_pb2.GetTrackResponse]  # type: ignore[assignment]
     ListDuplicates: _aio.UnaryUnaryMultiCallable[_search_pb2.ListDuplicatesRequest, _search_pb2.ListDuplicatesResponse]  # type: ignore[assignment]
     """Groups of copies: resized, recompressed or lightly cropped."""
     CheckFiles: _aio.UnaryUnaryMultiCallable[_search_pb2.CheckFilesRequest, _search_pb2.CheckFilesResponse]  # type: ignore[assignment]
@@ -139,6 +145,21 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_search_pb2.ListImagesResponse, _abc.Awaitable[_search_pb2.ListImagesResponse]]:
         """Newest first."""
+
+    @_abc_1.abstractmethod
+    def ListTracks(
+        self,
+        request: _search_pb2.ListTracksRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.ListTracksResponse, _abc.Awaitable[_search_pb2.ListTracksResponse]]:
+        """What came and went before cameras and in clips, latest start first."""
+
+    @_abc_1.abstractmethod
+    def GetTrack(
+        self,
+        request: _search_pb2.GetTrackRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.GetTrackResponse, _abc.Awaitable[_search_pb2.GetTrackResponse]]: ...
 
     @_abc_1.abstractmethod
     def ListDuplicates(

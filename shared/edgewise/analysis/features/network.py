@@ -14,6 +14,7 @@ from edgewise.analysis.recipe import Recipe
 from edgewise.networks import fetch_network, load_network
 from edgewise.networks.dinov2 import DINOV2_SMALL, SHA256, SIZE, Dinov2, Tokens
 from edgewise.v1.features_pb2 import Features
+from edgewise.v1.image_pb2 import KIND_CROP, KIND_PICTURE
 from edgewise.vision.arrays import Array
 from edgewise.vision.regions.pooling import cluster_centres, pool_regions
 from edgewise.vision.regions.region_sets import RegionCodes, region_weights
@@ -133,6 +134,7 @@ BOX_CENTROIDS = Space(box_centroids, "multi", SIZE)
 FAMILY = Family(
     "network",
     version=1,
+    kinds=(KIND_PICTURE, KIND_CROP),
     needs=(proposals.FAMILY, regions.FAMILY),
     parameters={"network.name": DINOV2_SMALL.name, "network.sha256": SHA256},
     models=("network",),

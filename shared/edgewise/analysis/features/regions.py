@@ -8,6 +8,7 @@ import numpy as np
 from edgewise.analysis.family import Family, Space, Sparse
 from edgewise.analysis.feature import Analysis, feature
 from edgewise.errors import InvalidInputError
+from edgewise.v1.image_pb2 import KIND_CROP, KIND_PICTURE
 from edgewise.vision.arrays import Array
 from edgewise.vision.regions import appearance, region_sets, segmentation
 from edgewise.vision.regions.colour_edges import BINS, cedd
@@ -94,6 +95,7 @@ COPIES = Space(digest_term, "sparse")
 FAMILY = Family(
     "regions",
     version=1,
+    kinds=(KIND_PICTURE, KIND_CROP),
     parameters={
         "regions.cells": segmentation.CELLS,
         "regions.exponent": segmentation.EXPONENT,

@@ -7,6 +7,7 @@ from edgewise.analysis.feature import Analysis, feature
 from edgewise.analysis.features import groups, proposals
 from edgewise.analysis.features.groups import sketch
 from edgewise.analysis.features.proposals import object_boxes
+from edgewise.v1.image_pb2 import KIND_CROP, KIND_PICTURE
 from edgewise.vision.arrays import Array
 from edgewise.vision.shapes.hog import WHOLE_FRAME, describe_windows, mirrored
 from edgewise.vision.shapes.matching import shape_codes
@@ -59,6 +60,7 @@ SHAPES = Space(shapes, "multi", SCANNED_SIZE)
 FAMILY = Family(
     "shapes",
     version=1,
+    kinds=(KIND_PICTURE, KIND_CROP),
     needs=(groups.FAMILY, proposals.FAMILY),
     spaces=(SHAPES,),
     record=(sketch, shape_windows, window_codes),

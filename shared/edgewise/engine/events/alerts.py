@@ -39,16 +39,16 @@ class AlertService:
     def create_alert(self, request: pb.CreateAlertRequest) -> pb.CreateAlertResponse:
         alert = pb.Alert()
         alert.CopyFrom(request.alert)
-        query, mode = alert.query, mode_of(alert.query)
-        _check_settings(alert, mode)
-        # The picture is kept, not its features, so the alert outlives both its image and its recipe.
-        query.CopyFrom(self._reader.resolved(query))
+        _check_settings(alert)
+        wanted = parse_filter(alert.query.filter)
         if not alert.HasField("cooldown_seconds"):
             alert.cooldown_seconds = DEFAULT_COOLDOWN_SECONDS
-        generation = self._generations.active()
-        # A trial run finds any fault now, and loads the kernels before the first frame needs them.
-        gallery = StoredGallery(generation, parse_filter(query.filter))
-        find_matches(query, analysis_of(query, generation.recipe), gallery, 1)
+        if (query := alert.query).WhichOneof("picture"):
+            # The picture is kept, not its features, so the alert outlives both its image and its recipe.
+            query.CopyFrom(self._reader.resolved(query))
+            generation = self._generations.active()
+            # A trial run finds any fault now, and loads the kernels before the first frame needs them.
+            find_matches(query, analysis_of(query, generation.recipe), StoredGallery(generation, wanted), 1)
         with self._catalogue.writing() as tables:
             names = [saved.alert.name for saved in tables.alerts.all()]
             limits.within("the number of alerts", len(names) + 1, limits.MAX_ALERTS)
@@ -106,7 +106,12 @@ class AlertService:
             return tables.events.last_match()
 
 
-def _check_settings(alert: pb.Alert, mode: str) -> None:
+def _check_settings(alert: pb.Alert) -> None:
+    mode, has_query = mode_of(alert.query), bool(alert.query.WhichOneof("picture"))
+    if not has_query and (not alert.HasField("zone") or alert.query.mode or alert.query.HasField("box")):
+        raise InvalidInputError(
+            "say what to look for: a picture, text, or only a zone, for anything that moves into it"
+        )
     if not alert.name.strip():
         raise InvalidInputError("an alert needs a name")
     limits.within("the length of an alert's name", len(alert.name), limits.MAX_TAG_LENGTH)
@@ -120,7 +125,7 @@ def _check_settings(alert: pb.Alert, mode: str) -> None:
         )
     if alert.HasField("zone"):
         zone = alert.zone
-        if mode == "photo":
+        if mode == "photo" and has_query:
             raise InvalidInputError("a photo matches whole, so a photo alert cannot have a zone")
         if not (0 <= zone.x < zone.x + zone.width <= 1.001 and 0 <= zone.y < zone.y + zone.height <= 1.001):
             raise InvalidInputError(

@@ -7,14 +7,17 @@ is stored exactly once, whatever crashes, and however many replicas check.
 import logging
 import threading
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 from edgewise.analysis.feature import Analysis
+from edgewise.engine.events.tracks import crops_to_check, has_fired, track_news
 from edgewise.engine.index.generation import Generation
 from edgewise.engine.index.generations import Generations, pointer_in
 from edgewise.engine.index.integrity import Integrity
 from edgewise.engine.query.gallery import StoredGallery
 from edgewise.engine.query.hits import find_matches, searchable, to_hit
 from edgewise.engine.query.reader import analysis_of
+from edgewise.engine.query.streams import Streams
 from edgewise.errors import UnavailableError
 from edgewise.protocol.filters import parse_filter
 from edgewise.protocol.ids import place_in_stream
@@ -37,7 +40,10 @@ _MOST_LAG = 16
 
 
 class AlertChecker:
-    def __init__(self, catalogue: Catalogue, generations: Generations, integrity: Integrity) -> None:
+    def __init__(
+        self, catalogue: Catalogue, generations: Generations, integrity: Integrity, streams: Streams
+    ) -> None:
+        self._streams = streams
         self._catalogue = catalogue
         self._generations = generations
         self._integrity = integrity
@@ -82,6 +88,8 @@ class AlertChecker:
             each.part: each.sequence for each in events if (each.kind, each.cause) == ("searchable", "added")
         }
         images = searchable(self._catalogue, list(news))
+        with self._catalogue.reading() as tables:
+            tracks = track_news(tables, events)
         keys = [(generation.recipe_json, saved.alert.query.SerializeToString()) for saved in alerts]
         self._analysed = {
             key: self._analysed.get(key) or analysis_of(saved.alert.query, generation.recipe)
@@ -90,21 +98,41 @@ class AlertChecker:
         for saved, key in zip(alerts, keys, strict=True):
             sources = saved.alert.query.filter.sources
             with self._catalogue.reading() as tables:
-                fresh = {
-                    part: image
+                fresh = [
+                    (news[part], image)
                     for part, image in images.items()
                     if news[part] > saved.after_event
                     and (not sources or image.source in sources)
+                    and not image.HasField("sighting")
                     and not _is_cooling(tables, saved, image)
-                }
+                ]
+                fresh += crops_to_check(tables, saved, tracks)
+            ordered = {image.key: image for _, image in sorted(fresh, key=itemgetter(0))}
             try:
-                hits = _hits(saved.alert, self._analysed[key], generation, fresh) if fresh else []
+                hits = self._hits(saved.alert, self._analysed[key], generation, ordered) if fresh else {}
             except (UnavailableError, LostVectorsError):
                 raise  # the batch comes again, so nothing is missed
             except Exception:
                 log.exception("the alert %r could not be checked", saved.alert.name)
             else:
-                yield from ((saved, hit) for hit in sorted(hits, key=lambda hit: news[hit.image.key]))
+                yield from ((saved, hits[part]) for part in ordered if part in hits)
+
+    def _hits(
+        self, alert: Alert, analysis: Analysis, generation: Generation, images: dict[str, Image]
+    ) -> dict[str, Hit]:
+        if not alert.query.WhichOneof("picture"):
+            return {
+                key: Hit(image=image, score=1) for key, image in images.items() if image.HasField("sighting")
+            }
+        query = Query()
+        query.CopyFrom(alert.query)
+        if not query.HasField("min_score"):
+            query.min_score = tiers_of(generation.recipe, mode_of(query))[0].threshold
+        gallery = StoredGallery(generation, parse_filter(query.filter), list(images), pairwise=True)
+        matches = find_matches(query, analysis, gallery, len(images))
+        matches = self._streams.widen(query, analysis, gallery, matches, len(images))
+        hits = {match.id: to_hit(match, images[match.id]) for match in matches}
+        return {key: hit for key, hit in hits.items() if _is_in_zone(hit, alert)}
 
 
 def checked_up_to(tables: Tables) -> int:
@@ -113,18 +141,8 @@ def checked_up_to(tables: Tables) -> int:
     return tables.events.head() if start is None else max(start, tables.documents.cursor("alerts"))
 
 
-def _hits(alert: Alert, analysis: Analysis, generation: Generation, images: dict[str, Image]) -> list[Hit]:
-    query = Query()
-    query.CopyFrom(alert.query)
-    if not query.HasField("min_score"):
-        query.min_score = tiers_of(generation.recipe, mode_of(query))[0].threshold
-    gallery = StoredGallery(generation, parse_filter(query.filter), list(images), pairwise=True)
-    hits = (to_hit(match, images[match.id]) for match in find_matches(query, analysis, gallery, len(images)))
-    return [hit for hit in hits if _is_in_zone(hit, alert)]
-
-
 def _is_in_zone(hit: Hit, alert: Alert) -> bool:
-    if not alert.HasField("zone"):
+    if not alert.HasField("zone") or hit.image.HasField("sighting"):  # a track's path has been tested
         return True
     box, zone, x, y = hit.box, alert.zone, 0.5, 0.5
     if hit.HasField("box"):
@@ -133,6 +151,8 @@ def _is_in_zone(hit: Hit, alert: Alert) -> bool:
 
 
 def _is_cooling(tables: Tables, saved: SavedAlert, image: Image) -> bool:
+    if image.HasField("sighting"):
+        return has_fired(tables, saved, image)
     place, seconds = place_in_stream(image), min(saved.alert.cooldown_seconds, 1e9)
     return bool(place and seconds and tables.events.has_match(saved.number, *place, round(seconds * 1e6)))
 

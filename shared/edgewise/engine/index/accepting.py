@@ -4,6 +4,7 @@ import uuid
 
 from edgewise.engine.index.deleting import remove_parts
 from edgewise.engine.index.editing import merge_into
+from edgewise.engine.index.tracks import extend_track
 from edgewise.errors import InvalidInputError, NotFoundError
 from edgewise.protocol.filters import All, AnyOf
 from edgewise.protocol.ids import default_source, part_id, version_at
@@ -77,6 +78,7 @@ def _in_slot(tables: Tables, item: Item | None, image: Image) -> Part | None:
 def _amend(tables: Tables, item: Item, part: Part, given: Image, partial: bool) -> Image:
     image = part.image
     _note_part(tables, item, given, partial)
+    extend_track(tables, image, given.sighting)
     if given.HasField("capture_time") and given.capture_time != image.capture_time:
         image.source = item.details.source
         image.capture_time.CopyFrom(given.capture_time)

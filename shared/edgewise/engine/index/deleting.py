@@ -14,6 +14,8 @@ def remove_parts(tables: Tables, parts: Sequence[Part], cause: Cause, *, keep_it
     """Remove parts, and the items that they leave empty. Counts whole pictures, and items that had none."""
     if not parts:
         return 0
+    if cause == "request":  # a time range may hold only some parts of a track
+        parts = tables.tracks.with_their_tracks(parts)
     keys = [part.image.key for part in parts]
     tables.garbage.add([part.image for part in parts])
     tables.parts.remove(keys)

@@ -179,9 +179,10 @@ def requested_image(request: UploadRequest, digest: bytes) -> Image:
         raise InvalidInputError(f"there is no kind {request.kind}")
     image = Image(id=request.id, slot=request.slot, kind=request.kind or KIND_PICTURE, digest=digest)
     image.name, image.source, image.labels[:] = request.name, request.source, sorted(set(request.labels))
-    for field in ("capture_time", "file", "region"):
+    for field in ("capture_time", "file", "region", "sighting"):
         if request.HasField(field):
             getattr(image, field).CopyFrom(getattr(request, field))
+    image.still = request.still
     if request.HasField("clip_seconds"):
         image.clip_seconds = request.clip_seconds
     image.metadata.MergeFrom(request.metadata)

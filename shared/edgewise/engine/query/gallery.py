@@ -26,7 +26,7 @@ class StoredGallery:
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
         family = next(family for family in self.generation.layers if space in family.spaces)
         collection = self.generation.collection(self.generation.plan.collections[family.name])
-        others = [kind for kind in family.kinds if kind not in self.kinds and self._has_any(kind)]
+        others = [kind for kind in family.kinds if kind not in self.kinds and self.has_any(kind)]
         wanted = (
             self.wanted & Not(AnyOf("kind", others)) if others else self.wanted
         )  # any filter slows a scan
@@ -45,6 +45,6 @@ class StoredGallery:
     def of_kinds(self, *kinds: "Kind.ValueType") -> "StoredGallery":
         return replace(self, kinds=kinds)
 
-    def _has_any(self, kind: "Kind.ValueType") -> bool:
+    def has_any(self, kind: "Kind.ValueType") -> bool:
         with self.generation.catalogue.reading() as tables:
             return tables.parts.any(All([AnyOf("state", [STATE_SEARCHABLE]), AnyOf("kind", [kind])]))

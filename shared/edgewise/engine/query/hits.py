@@ -30,7 +30,12 @@ def best_hits(matches: Sequence[Match], limit: int, catalogue: Catalogue) -> lis
     best = [match for match in matches if match.score >= lowest]
     images = searchable(catalogue, [match.id for match in best])
     hits = [to_hit(match, images[match.id]) for match in best if match.id in images]
-    return sorted(hits, key=lambda hit: (-hit.score, hit.image.id))[:limit]
+    hits = sorted(hits, key=lambda hit: (-hit.score, hit.image.id))[:limit]
+    if tracked := [hit for hit in hits if hit.image.HasField("sighting")]:
+        with catalogue.reading() as tables:
+            for hit in tracked:
+                tables.tracks.present(hit)
+    return hits
 
 
 def searchable(catalogue: Catalogue, keys: Sequence[str]) -> dict[str, Image]:
@@ -40,7 +45,7 @@ def searchable(catalogue: Catalogue, keys: Sequence[str]) -> dict[str, Image]:
 
 
 def to_hit(match: Match, image: Image) -> Hit:
-    hit = Hit(image=image, score=match.score, parts=match.parts, verified=match.verified)
+    hit = Hit(image=image, score=match.score, parts=match.parts, verified=match.verified, run=match.run)
     if match.box or image.HasField("region"):
         region = image.region if image.HasField("region") else Box(width=image.width, height=image.height)
         x, y, width, height = match.box or (0, 0, 1, 1)

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from edgewise.analysis.feature import Analysis
 from edgewise.analysis.profiles import views
@@ -16,6 +17,8 @@ from edgewise.engine.index.status import Monitor
 from edgewise.engine.query.gallery import StoredGallery
 from edgewise.engine.query.hits import best_hits, find_matches, searchable
 from edgewise.engine.query.reader import QueryReader, analysis_of, stored_image
+from edgewise.engine.query.streams import Streams
+from edgewise.engine.query.tracks import get_track, list_tracks
 from edgewise.errors import EdgewiseError, InvalidInputError, NotFoundError, OverloadedError, UnavailableError
 from edgewise.imaging.working import decode_working, encode_jpeg, shrink
 from edgewise.protocol import limits
@@ -55,6 +58,9 @@ class SearchService:
         self._monitor = monitor
         self._admitted = threading.Semaphore(limits.MAX_CONCURRENT_QUERIES)
         self._running = threading.Semaphore(available_cores() + 1)
+        self._streams = Streams(pictures)
+        self.list_tracks = partial(list_tracks, catalogue)
+        self.get_track = partial(get_track, catalogue)
         self.check_files = management.check_files
         self.move_files = management.move_files
         self.finish_item = management.finish_item
@@ -78,7 +84,9 @@ class SearchService:
             gallery = StoredGallery(generation, wanted)
             count = max(limit, _FRAMES_TO_FOLD) if request.fold else limit
             with self._running:
-                matches = find_matches(query, analysis_of(query, generation.recipe), gallery, count)
+                analysis = analysis_of(query, generation.recipe)
+                matches = find_matches(query, analysis, gallery, count)
+                matches = self._streams.widen(query, analysis, gallery, matches, count)
             hits = best_hits(matches, count, self._catalogue)
             return pb.SearchResponse(hits=(fold_runs(hits, gallery) if request.fold else hits)[:limit])
 

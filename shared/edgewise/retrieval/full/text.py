@@ -6,7 +6,6 @@ from edgewise.analysis.feature import Analysis, Record
 from edgewise.analysis.features.text import MEANINGS, box_meanings, fit, hubness, meaning, text_meaning
 from edgewise.retrieval.full.boxes import likely_box
 from edgewise.retrieval.method import Gallery, Match
-from edgewise.v1.image_pb2 import KIND_CROP, KIND_PICTURE
 
 _CANDIDATES = 150
 #: This share of a picture's hubness is taken from its fit. More would punish it for showing common things.
@@ -17,7 +16,6 @@ _EVEN, _SPREAD = 0.095, 0.025
 
 def by_picture_and_boxes(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The whole picture and its best box, less the picture's hubness."""
-    gallery = gallery.of_kinds(KIND_PICTURE, KIND_CROP)
     nearest = gallery.nearest(MEANINGS, query[text_meaning], max(limit, _CANDIDATES))
     return [_match(query, id, record) for id, record in gallery.records(list(nearest)).items()]
 

@@ -18,6 +18,7 @@ from edgewise.store.catalogue.garbage import Garbage
 from edgewise.store.catalogue.items import Items
 from edgewise.store.catalogue.parts import Parts
 from edgewise.store.catalogue.records import Records
+from edgewise.store.catalogue.tracks import Tracks
 from edgewise.store.disk import disk_full
 from edgewise.store.migrations import schema
 
@@ -46,6 +47,7 @@ class Tables:
         self.connection = connection
         self.items = Items(connection)
         self.parts = Parts(connection)
+        self.tracks = Tracks(connection)
         self.records = Records(connection)
         self.garbage = Garbage(connection)
         self.events = Events(connection)

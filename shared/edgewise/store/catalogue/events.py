@@ -8,15 +8,16 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import sqlalchemy as sa
 
-from edgewise.protocol.ids import place_in_stream, version_at
+from edgewise.protocol.ids import place_of_match, version_at
 from edgewise.store.catalogue.parts import Parts
 from edgewise.store.catalogue.rows import Rows
 from edgewise.store.catalogue.tables import alerts, events
+from edgewise.store.catalogue.tracks import Tracks
 from edgewise.v1.alert_pb2 import AlertMatch
 from edgewise.v1.image_pb2 import STATE_DELETED, Image
 from edgewise.v1.query_pb2 import Hit
 
-EventKind: TypeAlias = Literal["searchable", "failed", "deleted", "matched"]
+EventKind: TypeAlias = Literal["searchable", "failed", "deleted", "tracked", "matched"]
 KEPT_MATCHES = 100_000
 
 _INSERT = events.insert()
@@ -63,7 +64,7 @@ class Events(Rows):
         self.appended, hit = True, Hit()
         hit.CopyFrom(match.hit)
         hit.ClearField("image")
-        stream, moment = place_in_stream(match.hit.image) or (None, None)
+        stream, moment = place_of_match(match.hit.image) or (None, None)
         row = {
             "kind": "matched",
             "cause": "alert",
@@ -100,5 +101,6 @@ class Events(Rows):
             if row.part in present:
                 match.hit.ParseFromString(row.details)
                 match.hit.image.CopyFrom(present[row.part].image)
+                Tracks(self._connection).present(match.hit)
             matches.append(match)
         return matches

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from edgewise.protocol.filters import Condition
+from edgewise.protocol.tracks import span_of
 from edgewise.store.catalogue.conditions import in_sql
 from edgewise.store.catalogue.items import ITEM_FIELDS
 from edgewise.store.catalogue.rows import MANY, Rows
 from edgewise.store.catalogue.tables import items, parts
-from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_PENDING, STATE_SEARCHABLE, Image
+from edgewise.v1.image_pb2 import KIND_PICTURE, KIND_TRACK, STATE_PENDING, STATE_SEARCHABLE, Image
 
 SELECT_PARTS = sa.select(
     parts.c.details, items.c.details, parts.c.sequence, parts.c.item, parts.c.is_news, parts.c.changes
@@ -153,7 +154,11 @@ def _row(image: Image) -> dict[str, Any]:
     for field in ITEM_FIELDS:
         own.ClearField(field)  # type: ignore[arg-type]
     columns = ("id", "slot", "kind", "state", "source", "version", "stored_bytes")
+    start, end = span_of(image) if image.kind == KIND_TRACK else (None, None)
     return {name: getattr(image, name) for name in columns} | {
+        "track_start": start,
+        "track_end": end,
+        "track_is_open": image.kind == KIND_TRACK and image.live and not image.sighting.ended,
         "captured": image.capture_time.ToMicroseconds(),
         "details": own.SerializeToString(),
     }

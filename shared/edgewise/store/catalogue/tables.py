@@ -54,6 +54,8 @@ magnitudes = Table(
     sqlite_with_rowid=False,
 )
 
+_IS_TRACK, _IS_OPEN = sa.text("track_start IS NOT NULL"), sa.text("track_is_open")
+
 parts = Table(
     "parts",
     schema,
@@ -71,6 +73,12 @@ parts = Table(
     Column("is_news", Boolean, nullable=False),  # until it has been searchable once
     Column("changes", Integer, nullable=False),  # of its details, that Qdrant and its blobs have yet to see
     Column("details", LargeBinary, nullable=False),  # an Image with the other fields
+    # For the frame that stands for a track: when it began and was last seen, and whether it may go on.
+    Column("track_start", BigInteger),
+    Column("track_end", BigInteger),
+    Column("track_is_open", Boolean),
+    Index("tracks_in_order", "track_start", "sequence", sqlite_where=_IS_TRACK, postgresql_where=_IS_TRACK),
+    Index("tracks_open", "track_end", sqlite_where=_IS_OPEN, postgresql_where=_IS_OPEN),
     Index("parts_of_item", "item", "slot", unique=True),
     Index("parts_in_order", "state", "kind", "sequence"),
     Index("parts_by_source", "source", "state", "kind", "sequence"),

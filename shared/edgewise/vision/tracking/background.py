@@ -8,6 +8,7 @@ import numpy as np
 
 from edgewise.vision.arrays import Array
 from edgewise.vision.compiled import kernel
+from edgewise.vision.tracking.stillness import glance
 
 #: The classes of pixel. Shade has the background's hue at another brightness, as a shadow has.
 SAME, SHADE, DIFFERENT = 0, 1, 2
@@ -76,8 +77,9 @@ class Background:
         self._stale = _CONTRAST_SECONDS
 
     def _refresh(self) -> None:
-        self.grey = cv2.convertScaleAbs(self._mean[1])
-        self._contrast, self._stale = cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, _NEIGHBOURS), 0.0
+        grey = cv2.convertScaleAbs(self._mean[1])
+        self.glance = glance(grey)
+        self._contrast, self._stale = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _NEIGHBOURS), 0.0
 
     def _follow_exposure(self, planes: Array) -> None:
         step = max(1, planes.shape[2] // _SAMPLES_ACROSS)

@@ -5,16 +5,14 @@ import numpy as np
 
 from edgewise.vision.arrays import Array
 from edgewise.vision.tracking.blobs import Blob
-from edgewise.vision.tracking.boxes import grown, size_of
+from edgewise.vision.tracking.boxes import box_of, grown, size_of
 
 #: A figure is ROWS x COLUMNS x 4 uint8 over a thing's box: its colours, and how surely each is its own.
 ROWS, COLUMNS = 48, 24
 
 #: What people leave around a thing when they draw a box: this share of its width and height, on each side.
 MARGIN = np.array([1 / 6, 1 / 12])
-#: The surroundings are sampled this far beyond the drawn box, as a share of its width and height.
-CONTEXT = np.array([0.1, 0.05])
-_GRID = 40, 26
+_GRID = 38, 24
 # Two pixels count as alike within these distances: in colour, and in height as a share of the box's.
 _COLOUR_SPREAD, _HUE_WEIGHT, _HEIGHT_SPREAD = 10.0, 2.0, 0.2
 #: How much commoner a colour must be in the middle than around, to be as likely the thing's as not.
@@ -47,16 +45,31 @@ def figure_of(rgb: Array, box: Array, mask: Array) -> Array:
     return np.dstack([resampled(rgb, box), cv2.resize(mask, (COLUMNS, ROWS))])
 
 
-def figure_in(rgb: Array, drawn: Array) -> Array:
-    """The thing in a drawn box: at each height, the colours that are commoner in the middle than around."""
-    outer = widened(drawn, CONTEXT)
-    sureness = _sureness(resampled(rgb, outer, *_GRID))
+def figure_in(rgb: Array) -> Array:
+    """The thing in a loosely cut picture."""
+    return figure_of(rgb, *locate(rgb))
+
+
+def figure_filling(rgb: Array) -> Array:
+    """The thing in a tightly cut picture, which is all but its corners."""
+    down, across = np.ogrid[-1 : 1 : ROWS * 1j, -1 : 1 : COLUMNS * 1j]
+    mask = 255 * (np.abs(down) ** 3 + np.abs(across) ** 3 < 1).astype(np.uint8)
+    return figure_of(rgb, box_of(np.s_[0 : len(rgb), 0 : rgb.shape[1]]), mask)
+
+
+def locate(rgb: Array) -> tuple[Array, Array]:
+    """The box and mask of the thing in a loosely cut picture.
+
+    At each height, it has the colours that are commoner in the middle than at the sides.
+    """
+    drawn = box_of(np.s_[0 : len(rgb), 0 : rgb.shape[1]])
+    sureness = _sureness(resampled(rgb, drawn, *_GRID))
     # Half way between where the pixels say that it is and where it usually is, since either may be off.
     usual = widened(drawn, -MARGIN / (1 + 2 * MARGIN))
     x, y, width, height = cv2.boundingRect(cv2.medianBlur((sureness > 0.5).view(np.uint8), 3))
-    origin, cell = np.tile(outer[:2], 2), np.tile(size_of(outer) / _GRID[::-1], 2)
-    box = (usual + origin + cell * (x, y, x + width, y + height)) / 2 if width else usual
-    return figure_of(rgb, box, resampled(np.rint(255 * sureness).astype(np.uint8), (box - origin) / cell))
+    cell = np.tile(size_of(drawn) / _GRID[::-1], 2)
+    box = (usual + cell * (x, y, x + width, y + height)) / 2 if width else usual
+    return box, resampled(np.rint(255 * sureness).astype(np.uint8), box / cell)
 
 
 def opponent(rgb: Array) -> Array:
@@ -69,13 +82,12 @@ def _sureness(rgb: Array) -> Array:
     """From kernel density estimates of the middle's and the surroundings' colours, refined once."""
     (rows, columns), colours = _GRID, opponent(rgb).reshape(-1, 3)
     down, across = (np.mgrid[:rows, :columns].reshape(2, -1) + 0.5) / [[rows], [columns]] - 0.5
-    across, down = across * (1 + 2 * CONTEXT[0]), down * (1 + 2 * CONTEXT[1])  # in the drawn box's sides
     colours = np.column_stack([16 * np.sqrt(colours[:, 0] + 10), _HUE_WEIGHT * colours[:, 1:]])
     points = np.column_stack([colours / _COLOUR_SPREAD, down / _HEIGHT_SPREAD]).astype(np.float32)
     halves = (points**2).sum(axis=1) / 2
     alike = np.exp(np.maximum(points @ points.T - halves[:, None] - halves, -30))
     prior = np.exp(-(np.abs(across / 0.24) ** 3 + np.abs(down / 0.44) ** 14) / 4)
-    around = (np.abs(across) > 0.4) | (np.abs(down) > 0.47)
+    around = (np.abs(across) > 0.37) | (np.abs(down) > 0.47)
 
     def posterior(thing: Array, ground: Array) -> Array:
         densities = [alike @ (weights / weights.sum()).astype(np.float32) for weights in (thing, ground)]

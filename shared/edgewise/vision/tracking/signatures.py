@@ -24,6 +24,10 @@ _ROW_BANDS = (np.arange(ROWS) + 0.5) / ROWS * _BANDS - 0.5
 #: Bands overlap, so that a box that is a little off changes little.
 _IN_BAND = np.exp(-2 * (_ROW_BANDS - np.arange(_BANDS)[:, None]) ** 2).astype(np.float32)
 
+DIGEST_SIZE = 288
+# Stored digests depend on these, and only the legacy generator promises the same numbers in every release.
+_SIGNS = np.random.RandomState(0).choice([-1, 1], _BANDS * (np.prod(_COLOUR_BINS) + np.prod(_TEXTURE_BINS)))
+
 
 def signature(figure: Array) -> Array:
     """A float32 unit vector. The dot product of two is their histograms' Bhattacharyya coefficient."""
@@ -40,6 +44,11 @@ def signature(figure: Array) -> Array:
             _TEXTURE**0.5 * _bands(grain, _TEXTURE_BINS, own * inner**4),
         ]
     )
+
+
+def digest(signature: Array) -> Array:
+    """A short vector with nearly the same dot products (a count sketch), for finding candidates."""
+    return np.asarray((signature * _SIGNS).reshape(-1, DIGEST_SIZE).sum(axis=0), np.float32)
 
 
 def _companded(values: Array, small: float, large: float) -> Array:

@@ -8,6 +8,7 @@ from edgewise.vision.arrays import Array
 #: Views are compared at this size, at which a tremble of the camera is under a pixel.
 _SIZE = 192, 128
 _BLOCKS = 12, 8
+_GRAINS = 2, 6  # pixels
 #: The deviation of a block's fine detail, in grey levels, below which it is too plain to tell.
 _PLAIN = 1.2
 #: The correlation of fine detail above which a block shows the same place, in whatever light.
@@ -25,14 +26,19 @@ def glance(grey: Array) -> Array:
 
 
 def same_view(first: Array, second: Array) -> bool:
-    """A scene that is too plain to tell counts as the same."""
-    one, other = (cv2.blur(each, (2, 2)) - cv2.blur(each, (8, 8)) for each in (first, second))
-    energies = _by_block(one * one), _by_block(other * other)
-    telling = np.minimum(*energies) > _PLAIN**2
-    if telling.mean() < _LEAST_TELLING:
-        return True
-    correlations = _by_block(one * other)[telling] / np.sqrt(energies[0] * energies[1])[telling]
-    return bool((correlations > _ALIKE).mean() >= _LEAST_ALIKE)
+    """By fine detail or, in a soft picture, by coarse. A scene too plain to tell counts as the same."""
+    for grain in _GRAINS:
+        one, other = _detail(first, grain), _detail(second, grain)
+        energies = _by_block(one * one), _by_block(other * other)
+        telling = np.minimum(*energies) > _PLAIN**2
+        if telling.mean() >= _LEAST_TELLING:
+            correlations = _by_block(one * other)[telling] / np.sqrt(energies[0] * energies[1])[telling]
+            return bool((correlations > _ALIKE).mean() >= _LEAST_ALIKE)
+    return True
+
+
+def _detail(grey: Array, grain: int) -> Array:
+    return cv2.subtract(cv2.blur(grey, (grain, grain)), cv2.blur(grey, (4 * grain, 4 * grain)))
 
 
 def _by_block(values: Array) -> Array:

@@ -12,7 +12,7 @@ from edgewise.vision.tracking.things import Thing
 _FIRST_PERIOD, _LONGEST_PERIOD = 0.7, 6.0
 MOST_VIEWS = 6
 #: A candidate is kept if its signature is less like every kept one than this, or if it is this much better.
-_NOVEL, _BETTER = 0.93, 1.3
+_NOVEL, BETTER = 0.93, 1.3
 #: One that is this much worse than the best so far is not worth its cost.
 _POOR = 0.5
 #: A thing that stays cut off by the frame's edge for this long may never be wholly in view.
@@ -73,9 +73,7 @@ class Album:
         self._period = min(2 * self._period, _LONGEST_PERIOD)
         novel = all(view.look @ look < _NOVEL for look in self._looks) and len(self._looks) < MOST_VIEWS
         if not (
-            first_whole
-            or view.quality > _BETTER * self._best
-            or (novel and view.quality > _POOR * self._best)
+            first_whole or view.quality > BETTER * self._best or (novel and view.quality > _POOR * self._best)
         ):
             return None
         self._looks.append(view.look)

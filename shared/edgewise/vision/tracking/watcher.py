@@ -30,7 +30,7 @@ _SCENE_SECONDS = 2.0
 _SCENE_GRID = 64, 48
 
 
-class Sighting(NamedTuple):
+class Update(NamedTuple):
     """The news of one track. Its boxes are in the tracker's pixels, `Watcher.scale` times the frame's."""
 
     track: Track
@@ -40,7 +40,7 @@ class Sighting(NamedTuple):
 
 @dataclass
 class News:
-    sightings: list[Sighting] = field(default_factory=list)
+    updates: list[Update] = field(default_factory=list)
     #: The camera is not still, so nothing is tracked, and its frames must stand for themselves.
     moving: bool = False
     #: This frame shows a scene that no earlier one did.
@@ -83,28 +83,26 @@ class Watcher:
         rgb, self._seen = reduced(frame, self.scale), time
         if self._tracker is None:
             return self._settle(rgb, time)
-        self._tracker.update(rgb, time)
-        if self._tracker.things and not same_view(glance(self._tracker.background.grey), glance(rgb[..., 1])):
+        if not same_view(self._tracker.background.glance, glance(rgb[..., 1])):
             soon = time - self._still_since < _LONGEST_SETTLING
             self._settling = min(2 * self._settling, _LONGEST_SETTLING) if soon else _SETTLING_SECONDS
             self._tracker, self._reference, self._still_since = None, glance(rgb[..., 1]), time
             return News(self.finish(), moving=True)
-        sightings = self.finish() if self._tracker.jumped else []
-        sightings += self._close(self._identities.update(self._tracker.things, rgb, time))
+        self._tracker.update(rgb, time)
+        updates = self.finish() if self._tracker.jumped else []
+        updates += self._close(self._identities.update(self._tracker.things, rgb, time))
         for track in self._identities.tracks:
             if track.established:
-                sightings.append(
-                    Sighting(track, self._next_view(self._tracker, track, frame, rgb, time), False)
-                )
-        return News(sightings, new_scene=self._is_new_scene(self._tracker, time))
+                updates.append(Update(track, self._next_view(self._tracker, track, frame, rgb, time), False))
+        return News(updates, new_scene=self._is_new_scene(self._tracker, time))
 
-    def finish(self) -> list[Sighting]:
+    def finish(self) -> list[Update]:
         """End every track, as when the stream does."""
         return self._close(self._identities.end_all())
 
-    def _close(self, tracks: list[Track]) -> list[Sighting]:
+    def _close(self, tracks: list[Track]) -> list[Update]:
         albums = {track: self._albums.pop(track) for track in tracks if track in self._albums}
-        return [Sighting(track, album.take(self._seen, ended=True), True) for track, album in albums.items()]
+        return [Update(track, album.take(self._seen, ended=True), True) for track, album in albums.items()]
 
     def _next_view(
         self, tracker: Tracker, track: Track, frame: Array, rgb: Array, time: float
@@ -143,6 +141,15 @@ class Watcher:
     def _coarse(self, tracker: Tracker) -> Array:
         picture = cv2.copyTo(tracker.background.picture(), self._watched)
         return cv2.resize(picture, _SCENE_GRID, interpolation=cv2.INTER_AREA).astype(np.float32)
+
+
+def warm_up() -> None:
+    """Load or compile the kernels, so that the first thing to pass does not wait for them."""
+    scene = np.full((60, 120, 3), 128, np.uint8)
+    watcher = Watcher([scene])
+    for step in range(12):
+        frame = cv2.rectangle(scene.copy(), (5 + 6 * step, 10), (25 + 6 * step, 50), (200, 0, 0), cv2.FILLED)
+        watcher.see(frame, step / BUSY_RATE)
 
 
 def scale_for(shape: tuple[int, ...]) -> int:
