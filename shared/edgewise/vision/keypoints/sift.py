@@ -5,6 +5,7 @@ costs the same.
 """
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,9 +13,6 @@ import numpy as np
 from edgewise.vision.arrays import Array
 from edgewise.vision.compiled import kernel
 
-_LAYERS = 3
-_SIGMA = 1.6
-_MIN_CONTRAST = 0.6  # grey levels of the difference of Gaussians
 _MAX_CURVATURE_RATIO = 12.0
 _SMALLEST_OCTAVE = 12
 _BORDER = 3
@@ -24,6 +22,20 @@ _ANGLE_BINS = 36
 _SECOND_PEAK = 0.65
 _CELL_SAMPLES = 18
 _CELL_SIDE = 4  # in samples
+
+
+class ScaleSpace(NamedTuple):
+    #: The first blur, in pixels. A smaller one finds finer points, which are less steady.
+    sigma: float = 1.6
+    #: In an octave. Fewer are quicker, and find fewer points.
+    layers: int = 3
+    #: In grey levels of the difference of Gaussians.
+    min_contrast: float = 0.6
+    #: At most. Each finds points twice as large as the last.
+    octaves: int = 16
+
+
+_STANDARD = ScaleSpace()
 
 
 def _window(samples: int, sigma: float) -> Array:
@@ -45,14 +57,14 @@ _CELL_WEIGHTS = _cell_weights()
 class Sift:
     """The scale space of a uint8 grey picture. `points` are its extrema, `strengths` their contrasts."""
 
-    def __init__(self, grey: Array) -> None:
-        self._octaves = _gaussian_octaves(grey)
-        found = [_extrema(octave) for octave in self._octaves]
+    def __init__(self, grey: Array, space: ScaleSpace = _STANDARD) -> None:
+        self._octaves = _gaussian_octaves(grey, space)
+        found = [_extrema(octave, np.float32(space.min_contrast)) for octave in self._octaves]
         self._octave_of = np.repeat(np.arange(len(found)), [len(extrema) for extrema in found])
-        self._extrema = np.concatenate(found)
-        x, y, layer, self.strengths = self._extrema.T
-        local = np.column_stack([x, y, _SIGMA * 2 ** (layer / _LAYERS)])
-        self.points = (local * 2.0 ** self._octave_of[:, None]).astype(np.float32)
+        x, y, layer, self.strengths = np.concatenate(found).T
+        #: Rows of x, y, scale and layer, in each one's own octave.
+        self._extrema = np.column_stack([x, y, space.sigma * 2 ** (layer / space.layers), layer])
+        self.points = (self._extrema[:, :3] * 2.0 ** self._octave_of[:, None]).astype(np.float32)
 
     def describe(self, chosen: Array, every_angle: bool) -> tuple[Array, Array, Array]:
         """With `every_angle`, a point whose gradients have a second strong direction appears twice."""
@@ -66,18 +78,18 @@ class Sift:
         return np.concatenate(rows), np.concatenate(angles), _root(np.concatenate(histograms))
 
 
-def _gaussian_octaves(grey: Array) -> list[Array]:
-    sigmas = _SIGMA * 2 ** (np.arange(_LAYERS + 3) / _LAYERS)
+def _gaussian_octaves(grey: Array, space: ScaleSpace) -> list[Array]:
+    sigmas = space.sigma * 2 ** (np.arange(space.layers + 3) / space.layers)
     steps = np.sqrt(np.diff(sigmas**2))
-    base = _blur(grey.astype(np.float32), math.sqrt(_SIGMA**2 - 0.5**2))
+    base = _blur(grey.astype(np.float32), math.sqrt(space.sigma**2 - 0.5**2))
     octaves: list[Array] = []
-    while not octaves or min(base.shape) >= _SMALLEST_OCTAVE:
+    while not octaves or (len(octaves) < space.octaves and min(base.shape) >= _SMALLEST_OCTAVE):
         octave = np.empty((len(sigmas), *base.shape), np.float32)
         octave[0] = base
         for layer, step in enumerate(steps):
             _blur(octave[layer], step, octave[layer + 1])
         octaves.append(octave)
-        base = octave[_LAYERS, ::2, ::2]
+        base = octave[space.layers, ::2, ::2]
     return octaves
 
 
@@ -86,52 +98,81 @@ def _blur(image: Array, sigma: float, into: Array | None = None) -> Array:
     return cv2.GaussianBlur(image, (side, side), sigma, into)
 
 
-def _extrema(octave: Array) -> Array:
-    """Rows of x, y, layer and contrast, in the octave's own pixels."""
-    return _refined_extrema(octave[1:] - octave[:-1])
-
-
 @kernel
-def _refined_extrema(dog: Array) -> Array:
-    _, height, width = dog.shape
+def _extrema(octave: Array, min_contrast: np.float32) -> Array:
+    """Rows of x, y, layer and contrast, in the octave's own pixels."""
+    blurs, height, width = octave.shape
     found = np.empty((height * width // 16 + 1, 4), np.float32)
-    peaks = np.zeros(width, np.bool_)
+    peaks = np.zeros(width + -width % 8, np.uint8)
+    eights = peaks.view(np.uint64)
     count = 0
-    for layer in range(1, _LAYERS + 1):
+    for layer in range(1, blurs - 2):
         for y in range(_BORDER, height - _BORDER):
-            above, row, below = dog[layer, y - 1], dog[layer, y], dog[layer, y + 1]
-            for x in range(width - 2):  # no branches, so that this first sieve is vectorized
-                value = row[x + 1]
-                highest = max(max(row[x], row[x + 2]), max(above[x + 1], below[x + 1]))
-                lowest = min(min(row[x], row[x + 2]), min(above[x + 1], below[x + 1]))
-                is_peak = (value > highest) & (value > _MIN_CONTRAST)
-                peaks[x + 1] = is_peak | ((value < lowest) & (value < -_MIN_CONTRAST))
-            for x in range(_BORDER, width - _BORDER):
-                if not peaks[x] or count == len(found) or not _is_extremum(dog, layer, y, x):
+            _sieve(octave, layer, y, min_contrast, peaks)
+            for eight in range(len(eights)):
+                if not eights[eight]:
                     continue
-                dx, dy = (row[x + 1] - row[x - 1]) / 2, (below[x] - above[x]) / 2
-                xx, yy = row[x + 1] + row[x - 1] - 2 * row[x], below[x] + above[x] - 2 * row[x]
-                xy = (below[x + 1] - below[x - 1] - above[x + 1] + above[x - 1]) / 4
-                determinant = xx * yy - xy * xy
-                if (xx + yy) ** 2 * _MAX_CURVATURE_RATIO >= (_MAX_CURVATURE_RATIO + 1) ** 2 * determinant:
-                    continue
-                finer, coarser = dog[layer - 1, y, x], dog[layer + 1, y, x]
-                found[count, 0] = x + min(max((xy * dy - yy * dx) / determinant, -1.0), 1.0)
-                found[count, 1] = y + min(max((xy * dx - xx * dy) / determinant, -1.0), 1.0)
-                found[count, 2] = layer + _vertex(finer, row[x], coarser)
-                found[count, 3] = abs(row[x])
-                count += 1
+                for x in range(max(8 * eight, _BORDER), min(8 * eight + 8, width - _BORDER)):
+                    if peaks[x] and count < len(found) and _is_extremum(octave, layer, y, x):
+                        count += _refine(octave, layer, y, x, found[count])
     return found[:count]
 
 
 @kernel
-def _is_extremum(dog: Array, layer: int, y: int, x: int) -> bool:
-    value = dog[layer, y, x]
+def _sieve(octave: Array, layer: int, y: int, min_contrast: np.float32, peaks: Array) -> None:
+    """Mark where a row's difference of Gaussians passes its six nearest neighbours. No branch, for speed."""
+    finer, low, high, coarser = (
+        octave[layer - 1, y],
+        octave[layer, y],
+        octave[layer + 1, y],
+        octave[layer + 2, y],
+    )
+    low_above, high_above = octave[layer, y - 1], octave[layer + 1, y - 1]
+    low_below, high_below = octave[layer, y + 1], octave[layer + 1, y + 1]
+    for x in range(len(low) - 2):
+        value = high[x + 1] - low[x + 1]
+        left, right = high[x] - low[x], high[x + 2] - low[x + 2]
+        above, below = high_above[x + 1] - low_above[x + 1], high_below[x + 1] - low_below[x + 1]
+        before, after = low[x + 1] - finer[x + 1], coarser[x + 1] - high[x + 1]
+        highest = (value > left) & (value > right) & (value > above) & (value > below)
+        lowest = (value < left) & (value < right) & (value < above) & (value < below)
+        highest &= (value >= before) & (value >= after) & (value > min_contrast)
+        lowest &= (value <= before) & (value <= after) & (value < -min_contrast)
+        peaks[x + 1] = highest | lowest
+
+
+@kernel
+def _dog(octave: Array, layer: int, y: int, x: int) -> float:
+    difference: float = octave[layer + 1, y, x] - octave[layer, y, x]
+    return difference
+
+
+@kernel
+def _is_extremum(octave: Array, layer: int, y: int, x: int) -> bool:
+    value = _dog(octave, layer, y, x)
     for dy in range(-1, 2):
         for dx in range(-1, 2):
             for step in range(-1, 2):
-                if dog[layer + step, y + dy, x + dx] * value > value * value:
+                if _dog(octave, layer + step, y + dy, x + dx) * value > value * value:
                     return False
+    return True
+
+
+@kernel
+def _refine(octave: Array, layer: int, y: int, x: int, extremum: Array) -> bool:
+    """Write the extremum's place between the samples, unless it lies along an edge."""
+    near = octave[layer + 1, y - 1 : y + 2, x - 1 : x + 2] - octave[layer, y - 1 : y + 2, x - 1 : x + 2]
+    value = near[1, 1]
+    dx, dy = (near[1, 2] - near[1, 0]) / 2, (near[2, 1] - near[0, 1]) / 2
+    xx, yy = near[1, 2] + near[1, 0] - 2 * value, near[2, 1] + near[0, 1] - 2 * value
+    xy = (near[2, 2] - near[2, 0] - near[0, 2] + near[0, 0]) / 4
+    determinant = xx * yy - xy * xy
+    if (xx + yy) ** 2 * _MAX_CURVATURE_RATIO >= (_MAX_CURVATURE_RATIO + 1) ** 2 * determinant:
+        return False
+    extremum[0] = x + min(max((xy * dy - yy * dx) / determinant, -1.0), 1.0)
+    extremum[1] = y + min(max((xy * dx - xx * dy) / determinant, -1.0), 1.0)
+    extremum[2] = layer + _vertex(_dog(octave, layer - 1, y, x), value, _dog(octave, layer + 1, y, x))
+    extremum[3] = abs(value)
     return True
 
 
@@ -156,8 +197,8 @@ def _sampled_gradients(octave: Array, extrema: Array, angles: Array, side: int) 
     patch = np.empty((side + 2, side + 2), np.float32)
     middle = (side + 1) / 2
     for point in range(len(extrema)):
-        image = octave[int(extrema[point, 2] + 0.5)]
-        step = _SAMPLE_STEP * _SIGMA * 2 ** (extrema[point, 2] / _LAYERS)
+        image = octave[int(extrema[point, 3] + 0.5)]
+        step = _SAMPLE_STEP * extrema[point, 2]
         cos, sin = step * math.cos(angles[point]), step * math.sin(angles[point])
         for v in range(side + 2):
             start_x = extrema[point, 0] - middle * cos - (v - middle) * sin
