@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from edgewise.imaging.working import decode_working, encode_jpeg
-from edgewise.training.proposals import overlaps
+from edgewise.vision.boxes import overlaps
 
 
 def recompress(rgb, quality):

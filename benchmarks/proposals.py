@@ -13,7 +13,8 @@ from edgewise.analysis.features.groups import edge_groups
 from edgewise.analysis.features.proposals import object_boxes
 from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.working import shrink
-from edgewise.training.proposals import edge_examples, fit_score, overlaps, read_objects
+from edgewise.training.proposals import edge_examples, fit_score, read_objects
+from edgewise.vision.boxes import overlaps
 from edgewise.vision.edges.forest import detect_edges
 from edgewise.vision.grouping.proposals import SIDE, lay_out_edges, propose_boxes, propose_objects
 

@@ -6,7 +6,8 @@ from scipy.io import savemat
 from edgewise.errors import InvalidInputError
 from edgewise.models import load_model
 from edgewise.training.edges import train_edges
-from edgewise.training.proposals import overlaps, read_objects, train_proposals
+from edgewise.training.proposals import read_objects, train_proposals
+from edgewise.vision.boxes import overlaps
 from edgewise.vision.edges.forest import detect_edges
 from edgewise.vision.grouping.proposals import lay_out_edges, propose_boxes
 from tests.commands import run

@@ -8,7 +8,8 @@ from edgewise.analysis.feature import Analysis
 from edgewise.analysis.features import edges, proposals
 from edgewise.analysis.profiles import make_recipe
 from edgewise.errors import InvalidInputError
-from edgewise.training.proposals import overlaps, read_objects
+from edgewise.training.proposals import read_objects
+from edgewise.vision.boxes import overlaps
 from edgewise.vision.edges.forest import detect_edges
 from edgewise.vision.edges.fragments import trace_fragments
 from edgewise.vision.grouping.box_cues import GRID, EdgeLayout

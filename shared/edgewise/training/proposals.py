@@ -16,6 +16,7 @@ from edgewise.imaging.decode import decode
 from edgewise.imaging.working import shrink
 from edgewise.sources.tables import named_file, read_rows
 from edgewise.vision.arrays import Array
+from edgewise.vision.boxes import overlaps
 from edgewise.vision.edges.forest import detect_edges
 from edgewise.vision.grouping.box_cues import EdgeLayout
 from edgewise.vision.grouping.proposals import SIDE, candidate_boxes, lay_out_edges
@@ -67,14 +68,6 @@ def edge_examples(objects: Mapping[Path, Array]) -> Iterator[tuple[Array, Array]
         for view, side, seen in ((rgb, SIDE, boxes), (cv2.flip(rgb, 1), _MIRRORED_SIDE, mirrored)):
             edges = detect_edges(shrink(view, side))
             yield edges, seen * edges.shape[1] / width
-
-
-def overlaps(first: Array, second: Array) -> Array:
-    """The IoU of each of N boxes with each of M, all as x, y, width and height."""
-    first = first[:, None]
-    ends = np.minimum(first[..., :2] + first[..., 2:], second[:, :2] + second[:, 2:])
-    shared = np.maximum(ends - np.maximum(first[..., :2], second[:, :2]), 0).prod(axis=2)
-    return np.asarray(shared / (first[..., 2:].prod(axis=2) + second[:, 2:].prod(axis=1) - shared))
 
 
 def fit_score(examples: Iterable[tuple[EdgeLayout, Array]], seed: int = 0) -> dict[str, Array]:
