@@ -13,7 +13,8 @@ GROUPS = {
     "quality": """
         quality classic, quality deep, regions segmenters, regions scores, edges quality, proposals quality,
         proposals peers, proposals ablation, sketches ablation boxes threshold, strokes,
-        objects crops paper copies camera, network methods kinds thresholds""",
+        objects crops paper, duplicates copies growth, detail sheets cost size crowd, boxes,
+        network methods kinds thresholds""",
     # About 45 minutes. These need mediamtx, Java and Maven.
     "live": """
         cameras alert eight soak, cluster, cluster deep, services, retention, interfaces, interfaces deep""",

@@ -134,7 +134,9 @@ def thresholds():
             shares = []
             with index_of(list(groups), name, "deep") as index:
                 for query in [picture for picture in pictures if picture.is_query][::5]:
-                    scores = {hit.name: hit.score for hit in index.search(Path(query.path), mode, 100)}
+                    scores = {
+                        hit.name: hit.score for hit in index.search(Path(query.path), mode, 100, boxes=False)
+                    }
                     others = [path for path in groups if path != query.path]
                     reached = np.array([scores.get(path, 0) for path in others])[:, None] >= levels
                     right = np.array([groups[path] == query.group for path in others])

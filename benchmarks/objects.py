@@ -1,11 +1,9 @@
-"""Search by object, the crawler's descriptor, and groups of copies.
+"""Search by object, and the crawler's descriptor.
 
-python -m benchmarks.objects crops|paper|copies|camera|timing
+python -m benchmarks.objects crops|paper|timing
 """
 
 import csv
-import itertools
-import time
 
 import cv2
 import numpy as np
@@ -20,12 +18,11 @@ from benchmarks.common import (
     run_named,
     use_one_core,
 )
-from benchmarks.crops import make_copy, overlap, rescale
-from edgewise.analysis.feature import Analysis, Record
+from benchmarks.crops import overlap, rescale
+from edgewise.analysis.feature import Analysis
 from edgewise.analysis.features import colour_layouts, crawled, keypoints, objects
 from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.working import encode_jpeg
-from edgewise.retrieval.duplicates import find_duplicates
 from edgewise.retrieval.evaluation import evaluate
 from edgewise.retrieval.labels import read_labels
 from edgewise.vision.keypoints.detection import find_keypoints
@@ -111,67 +108,6 @@ def paper():
     )
 
 
-def copies():
-    """Two copies of each of 250 VOC photos, among 100 other photos and four views of each of 63 objects."""
-    photos = gallery_of("voc")[:350]
-    groups = [
-        [
-            path,
-            *(
-                saved(
-                    f"copy-{row}-{k}",
-                    lambda p=path, seed=(row, k): make_copy(read_rgb(p), np.random.default_rng(seed)),
-                )
-                for k in (0, 1)
-            ),
-        ]
-        for row, path in enumerate(photos[:250])
-    ]
-    paths = [*itertools.chain(*groups), *photos[250:], *gallery_of("ukbench")[248:]]
-    with index_of(paths, "copies") as index:
-        found = pairs_in([[image.name for image in group] for group in index.duplicates()])
-    true = pairs_in(groups)
-    row = [len(paths), len(true), len(found & true) / len(found), len(found & true) / len(true)]
-    print_table("Pairs of copies", ["pictures", "true pairs", "precision", "recall"], [row])
-
-
-def pairs_in(groups):
-    return {pair for group in groups for pair in itertools.combinations(sorted(group), 2)}
-
-
-class Shelf(dict):
-    def records(self, ids):
-        return {id: Record(self[id]) for id in ids}
-
-
-def camera():
-    """A still scene with sensor noise. In every other frame something stands in a place of its own."""
-    random, recipe, shelf = np.random.default_rng(0), make_recipe("classic"), Shelf()
-    scene = rescale(read_rgb(gallery_of("voc")[0]), 0.8)
-    noises = random.normal(0, 3, (16, *scene.shape)).astype(np.int16)
-    for number in range(4000):
-        rgb = np.clip(scene + np.roll(noises[number % 16], number, 1), 0, 255).astype(np.uint8)
-        if number % 2:
-            cv2.circle(rgb, random.integers(30, 270, 2).tolist(), 30, random.integers(0, 256, 3).tolist(), -1)
-        frame = Analysis.from_rgb(rgb, recipe)
-        shelf[f"{number:04}"] = frame.pack(
-            [colour_layouts.thumbnail, keypoints.landmarks, keypoints.picture_size]
-        )
-    find_duplicates(list(shelf)[:10], shelf)
-    rows = []
-    for count in (500, 1000, 2000, 4000):
-        start = time.process_time()
-        largest = find_duplicates(list(shelf)[:count], shelf)[0]
-        seconds = time.process_time() - start
-        still = sum(int(id) % 2 == 0 for id in largest)
-        rows.append([count, seconds, still, len(largest) - still])
-    print_table(
-        "Copies among a camera's frames",
-        ["frames", "seconds", "still frames in the largest group", "others in it"],
-        rows,
-    )
-
-
 def timing():
     photos, recipe = [read_rgb(path) for path in gallery_of("voc")[:60]], make_recipe("classic")
     frames = [Analysis.from_rgb(rgb, recipe) for rgb in [photos[0], *photos]]
@@ -197,4 +133,4 @@ def timing():
 
 if __name__ == "__main__":
     use_one_core()
-    run_named(crops, paper, copies, camera, timing)
+    run_named(crops, paper, timing)

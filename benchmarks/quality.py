@@ -27,7 +27,9 @@ def measure(name, profile="classic", method=None, parameters=None):
     ) as index:
         return evaluate(
             pictures,
-            lambda path, limit: [hit.name for hit in index.search(path, MODES[name], limit, method=method)],
+            lambda path, limit: [
+                hit.name for hit in index.search(path, MODES[name], limit, method=method, boxes=False)
+            ],
         )
 
 

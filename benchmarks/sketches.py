@@ -17,6 +17,7 @@ from edgewise.analysis.features import edges, shapes
 from edgewise.analysis.features.groups import edge_groups, sketch
 from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.drawings import read_drawing
+from edgewise.retrieval.boxes import refine_boxes
 from edgewise.retrieval.evaluation import evaluate
 from edgewise.retrieval.labels import read_labels
 from edgewise.retrieval.sketch import METHODS, score_records
@@ -104,6 +105,7 @@ def boxes():
         if picture.in_gallery and picture.group in sketches:
             photo, truth = scene(read_rgb(picture.path), number)
             [match] = score_records(queries[sketches[picture.group]], gallery.records([picture.path]))
+            [match] = refine_boxes("sketch", queries[sketches[picture.group]], [match], gallery)
             overlaps.append(overlap(np.multiply(match.box or (0, 0, 1, 1), photo.shape[1::-1] * 2), truth))
     print_table(
         "Boxes in scenes", ["IoU of 0.5 or more"], [[float(np.mean(np.greater_equal(overlaps, 0.5)))]]

@@ -29,6 +29,12 @@ class ExactGallery:
     def records(self, ids):
         return {key: Record(self._records[key]) for key in ids}
 
+    def working(self, ids):
+        return {key: self.frames[key].jpeg for key in ids}
+
+    def details(self, ids):
+        return {key: self.frames[key] for key in ids}
+
     def of_kinds(self, *kinds):
         return self
 

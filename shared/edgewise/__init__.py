@@ -22,7 +22,17 @@ from edgewise.runtime.lazy import lazy_names
 if TYPE_CHECKING:
     from edgewise.client.index import Index
     from edgewise.client.remote import Client
-    from edgewise.client.results import AddResult, Alert, AlertMatch, Box, Hit, ImageInfo, Track
+    from edgewise.client.results import (
+        AddResult,
+        Alert,
+        AlertMatch,
+        Box,
+        Copy,
+        DuplicateGroup,
+        Hit,
+        ImageInfo,
+        Track,
+    )
     from edgewise.client.uploads import Upload
 
 __all__ = [
@@ -32,6 +42,8 @@ __all__ = [
     "AlertMatch",
     "Box",
     "Client",
+    "Copy",
+    "DuplicateGroup",
     "EdgewiseError",
     "Hit",
     "ImageInfo",
@@ -51,7 +63,17 @@ lazy_names(
     {
         "client.index": ["Index"],
         "client.remote": ["Client"],
-        "client.results": ["AddResult", "Alert", "AlertMatch", "Box", "Hit", "ImageInfo", "Track"],
+        "client.results": [
+            "AddResult",
+            "Alert",
+            "AlertMatch",
+            "Box",
+            "Copy",
+            "DuplicateGroup",
+            "Hit",
+            "ImageInfo",
+            "Track",
+        ],
         "client.uploads": ["Upload"],
         "vision": ["vision"],
     },

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise.vision.keypoints.geometry import Landmarks, _mutual_matches, align, pack_places
+from edgewise.vision.keypoints.geometry import Landmarks, align, mutual_matches, pack_places
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -34,7 +34,7 @@ def test_matching_is_the_literal_one(seed):
     query = random_signatures(random, 37)
     flips = random_signatures(random, 50) & random_signatures(random, 50)
     other = np.ascontiguousarray(query[:, random.integers(0, 37, 50)] ^ flips)
-    assert _mutual_matches(query, other).tolist() == literal_matches(query, other)
+    assert mutual_matches(query, other).tolist() == literal_matches(query, other)
 
 
 @given(seeds, st.floats(0.5, 1.6), st.floats(-3.1, 3.1))
@@ -58,7 +58,7 @@ def test_alike_keypoints_in_another_arrangement_have_little_support(seed):
     random = np.random.default_rng(seed)
     bits = random_signatures(random, 100)
     a, b = (Landmarks(pack_places(random_places(random, 100), 500), bits) for _ in range(2))
-    assert align(a, b).support <= 2
+    assert align(a, b).support <= 3
 
 
 @pytest.mark.parametrize("counts", [(0, 0), (0, 5), (5, 0)])

@@ -9,6 +9,7 @@ import typer
 from edgewise.errors import EdgewiseError
 from edgewise_services.cli import (
     alerts,
+    copies,
     indexing,
     inspecting,
     managing,
@@ -38,7 +39,7 @@ for command in (
     serving.serve,
     service.service,
     managing.status,
-    managing.duplicates,
+    copies.duplicates,
     updating.update,
     managing.delete,
     managing.replay,

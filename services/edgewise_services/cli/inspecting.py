@@ -83,7 +83,7 @@ def evaluate(
 
         def search(path: str, limit: int) -> list[str]:
             step()
-            return [hit.name for hit in session.search(path, mode, limit, method=method)]
+            return [hit.name for hit in session.search(path, mode, limit, method=method, boxes=False)]
 
         figures = evaluation.evaluate(pictures, search, cutoff)
     if as_json:

@@ -1,4 +1,4 @@
-"""`edgewise status`, `list`, `duplicates`, `delete` and `replay`."""
+"""`edgewise status`, `list`, `delete` and `replay`."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -16,7 +16,6 @@ from edgewise_services.cli.output import (
     plain,
     print_json,
     print_table,
-    say,
     titled,
 )
 from edgewise_services.runtime.text import printable
@@ -103,36 +102,6 @@ def list_images(
             for image in images
         ]
         print_table(["id", "captured", "source", "labels", "name", "metadata", "failure"], rows)
-
-
-def duplicates(
-    sources: shared.Sources = None,
-    labels: shared.Labels = None,
-    where: shared.Where = None,
-    folders: shared.Folders = None,
-    since: shared.Since = None,
-    until: shared.Until = None,
-    data: shared.Data = None,
-    server: shared.Server = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
-) -> None:
-    """List groups of copies: resized, recompressed or lightly cropped."""
-    with shared.existing(data, server, config) as session:
-        groups = session.duplicates(
-            source=sources, labels=labels, where=where, folder=folders, since=since, until=until
-        )
-    if as_json:
-        print_json(groups)
-    elif not groups:
-        say("There are no copies.")
-    else:
-        rows = [
-            (number, f"{image.width} x {image.height}", image.id, titled(image))
-            for number, group in enumerate(groups, 1)
-            for image in group
-        ]
-        print_table(["group", "size", "id", "name"], rows)
 
 
 def delete(

@@ -83,12 +83,13 @@ def search(
 
 
 def print_hits(hits: "list[Hit]") -> None:
-    if not hits:
-        say("Nothing matches.")
+    if warning := _warning(hits):
+        say(warning)
     rows = [
         (
             rank,
             f"{hit.score:.3f}",
+            "sure" if hit.sure else "look-alike",
             "yes" if hit.verified else "",
             ",".join(map(str, hit.box or ())),
             f"{hit.run.frames}, {local_time(hit.run.start)} to {local_time(hit.run.end)[11:]}"
@@ -101,7 +102,15 @@ def print_hits(hits: "list[Hit]") -> None:
         )
         for rank, hit in enumerate(hits, 1)
     ]
-    print_table(["#", "score", "verified", "box", "frames", "in view", "id", "name", "metadata"], rows)
+    print_table(
+        ["#", "score", "match", "verified", "box", "frames", "in view", "id", "name", "metadata"], rows
+    )
+
+
+def _warning(hits: "list[Hit]") -> str:
+    if any(hit.sure for hit in hits):
+        return ""
+    return "No sure match. These only look alike." if hits else "Nothing matches."
 
 
 def save_sheet(
@@ -137,9 +146,12 @@ def save_sheet(
             hit.score,
             hit.box,
             (hit.width, hit.height),
+            note="Sure" if hit.sure else "Look-alike",
+            faded=not hit.sure,
         )
         for hit in hits[:_SHEET_HITS]
     ]
+    title = "   ".join(filter(None, (title, _warning(hits) if hits else "")))
     save_picture(out, contact_sheet(asked, tiles, title=title))
     say(f"The hits are drawn in {out}")
 

@@ -8,7 +8,7 @@ from typing import Literal
 from fastapi import Response
 from pydantic import BaseModel
 
-from edgewise.client.results import Alert, AlertMatch, Hit, ImageInfo
+from edgewise.client.results import Alert, AlertMatch, Copy, Hit, ImageInfo
 from edgewise_services.runtime.text import as_json
 
 
@@ -41,7 +41,7 @@ class Page:
 
 @dataclass(frozen=True)
 class Duplicates:
-    groups: list[list[ImageInfo]]
+    groups: list[list[Copy]]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from edgewise.client.arguments import make_timestamp
-from edgewise.client.results import AddResult, Hit, ImageInfo
+from edgewise.client.results import AddResult, DuplicateGroup, Hit, ImageInfo
 from edgewise.client.videos import add_uploaded_video
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.working import WORKING_SIDE
@@ -206,6 +206,6 @@ def get_original(id: str, served: Served) -> Response:
 
 @router.get("/duplicates", name="ListDuplicates", summary="Find copies", response_model=Duplicates)
 def list_duplicates(asked: Annotated[Filters, Query()], served: Served) -> Response:
-    """Groups of resized, recompressed or lightly cropped copies, largest picture first."""
+    """Groups of copies, such as resized, relit, turned or cropped ones. Each starts with the best to keep."""
     groups = served.api.search.list_duplicates(pb.ListDuplicatesRequest(filter=asked.filter())).groups
-    return answer(Duplicates([[ImageInfo.of(image) for image in group.images] for group in groups]))
+    return answer(Duplicates([DuplicateGroup.of(group) for group in groups]))

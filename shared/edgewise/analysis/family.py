@@ -71,6 +71,8 @@ class Family:
     record: tuple[Feature[Any], ...] = ()
     #: Pictures of what it sees, by name: each is RGB, of the working image's size.
     views: Mapping[str, Callable[[Analysis], Array]] = field(default_factory=dict)
+    #: Where it only indexes what a part brings along, filling it in takes neither a picture nor a worker.
+    reads_pixels: bool = True
     #: Fetches what the features need, once, before any worker starts.
     prepare: Callable[[Recipe], None] | None = None
 

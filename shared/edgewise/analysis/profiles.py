@@ -9,6 +9,7 @@ from typing import Any
 from edgewise.analysis.family import Family
 from edgewise.analysis.feature import Analysis
 from edgewise.analysis.features import (
+    detail,
     edges,
     groups,
     looks,
@@ -34,6 +35,7 @@ _CLASSIC = (
     objects.FAMILY,
     looks.LOOKS_FAMILY,
     looks.MOMENTS_FAMILY,
+    detail.FAMILY,
 )
 PROFILES: Mapping[str, tuple[Family, ...]] = {
     "classic": _CLASSIC,

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 from edgewise.client.where import as_where
 from edgewise.protocol.metadata import Plain, plain_metadata
 from edgewise.protocol.modes import ModeName, mode_of
-from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, query_pb2
+from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, query_pb2, search_pb2
 
 
 class Box(NamedTuple):
@@ -149,7 +149,7 @@ class Track:
 class Hit(ImageInfo):
     #: From 0 to 1. Higher is better.
     score: float
-    #: In the upright original's pixels. None where the whole picture matched.
+    #: In the upright original's pixels. None where the whole picture matched, or no box could be trusted.
     box: Box | None
     #: Each method's part of the score.
     parts: Mapping[str, float]
@@ -158,6 +158,8 @@ class Hit(ImageInfo):
     run: Run | None
     #: Set where the hit stands for a tracked thing. The hit's own frame and box are the track's best.
     track: Track | None
+    #: Whether its score is one that chance seldom gives. Any other hit only looks alike.
+    sure: bool
 
     @classmethod
     def of_hit(cls, hit: query_pb2.Hit) -> Self:
@@ -169,10 +171,37 @@ class Hit(ImageInfo):
             parts=dict(sorted(hit.parts.items())),
             verified=hit.verified,
             track=Track.of(hit.track) if hit.HasField("track") else None,
+            sure=hit.sure,
             run=Run(run.frames, run.start_time.ToDatetime(UTC), run.end_time.ToDatetime(UTC))
             if run.frames
             else None,
         )
+
+
+@dataclass(frozen=True)
+class Copy(ImageInfo):
+    #: Whether it is the one of its group to keep.
+    best: bool
+    #: From 0 to 1, to the best copy. Only the same bytes have 1.
+    similarity: float
+
+
+class DuplicateGroup(list[Copy]):
+    """Copies of one picture or video. The best to keep comes first."""
+
+    @property
+    def best(self) -> Copy:
+        return self[0]
+
+    @property
+    def similarity(self) -> float:
+        """That of the copy which is least like the best."""
+        return min(copy.similarity for copy in self)
+
+    @classmethod
+    def of(cls, group: search_pb2.DuplicateGroup) -> Self:
+        pairs = enumerate(zip(group.images, group.similarities, strict=True))
+        return cls(Copy.of(image, best=not place, similarity=alike) for place, (image, alike) in pairs)
 
 
 @dataclass(frozen=True)

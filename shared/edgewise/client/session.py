@@ -1,10 +1,12 @@
 """The methods that `Index` and `Client` share. Both call the same `Api`, so they cannot disagree."""
 
+import itertools
+import math
 import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
@@ -22,7 +24,8 @@ from edgewise.client.arguments import (
     narrowing_filter,
 )
 from edgewise.client.metadata import Metadata, make_metadata
-from edgewise.client.results import AddResult, Alert, AlertMatch, Hit, ImageInfo, Track
+from edgewise.client.originals import cut_from_file, lacking_detail
+from edgewise.client.results import AddResult, Alert, AlertMatch, DuplicateGroup, Hit, ImageInfo, Track
 from edgewise.errors import InvalidInputError, NotFoundError, RecipeError, UnavailableError
 from edgewise.protocol.api import Api, listed
 from edgewise.protocol.limits import MAX_RESULTS, within
@@ -101,12 +104,14 @@ class Session(ABC):
         method: str | None = None,
         min_score: float | None = None,
         fold: bool = False,
+        boxes: bool = True,
         **filters: Unpack[Filters],
     ) -> list[Hit]:
         """The best hits for a path, bytes, an array, a list of strokes, a stored image or its id, or `text`.
 
         The mode is "photo" by default, "object" with a `box` (x, y, width, height) and "sketch" for strokes.
         `method` runs one of the mode's methods alone. `fold` gives a run of near-identical frames as one hit.
+        `boxes=False` leaves the boxes out, which spares a sketch's hits some milliseconds each.
         """
         if limit < 1:
             raise InvalidInputError(f"the limit must be at least 1, not {limit}")
@@ -115,7 +120,9 @@ class Session(ABC):
             query=make_query(query, text, mode, box, method, min_score, make_filter(filters)),
             limit=limit,
             fold=fold,
+            without_boxes=not boxes,
         )
+        self._ask(query, lambda api: cut_from_file(request.query, api))
         return [Hit.of_hit(hit) for hit in self._ask(query, lambda api: api.search.search(request)).hits]
 
     def get(self, id: str, wait: float = 0) -> ImageInfo:
@@ -170,11 +177,11 @@ class Session(ABC):
         request = search_pb2.GetTrackRequest(id=as_text(id))
         return Track.of(self._call(lambda api: api.search.get_track(request)).track)
 
-    def duplicates(self, **filters: Unpack[Filters]) -> list[list[ImageInfo]]:
-        """Groups of resized, recompressed or lightly cropped copies, largest picture first."""
+    def duplicates(self, **filters: Unpack[Filters]) -> list[DuplicateGroup]:
+        """Groups of copies, such as resized, relit or cropped ones. Each starts with the best to keep."""
         request = search_pb2.ListDuplicatesRequest(filter=make_filter(filters))
         groups = self._call(lambda api: api.search.list_duplicates(request)).groups
-        return [list(map(ImageInfo.of, group.images)) for group in groups]
+        return list(map(DuplicateGroup.of, groups))
 
     def update(
         self,
@@ -226,7 +233,10 @@ class Session(ABC):
         parameters: Mapping[str, Any] | None = None,
         on_progress: Callable[[int, int], object] = lambda done, total: None,
     ) -> None:
-        """Compute the features that this changes, or else all of them anew. Everything works meanwhile."""
+        """Compute the features that this changes, or else all of them anew. Everything works meanwhile.
+
+        Large photos that lack detail then gain it, from their files or their stored originals.
+        """
         request = search_pb2.ReindexRequest(profile=profile or "")
         request.parameters.update(parameters or {})
         recipe_id = self._call(lambda api: api.search.reindex(request)).recipe_id
@@ -239,6 +249,19 @@ class Session(ABC):
             time.sleep(0.2)
         if status.recipe_id != recipe_id:
             raise RecipeError(f"another reindex, to {status.recipe_id}, took the place of this one")
+        self._add_detail(on_progress)
+
+    def _add_detail(self, on_progress: Callable[[int, int], object]) -> None:
+        ids, files = self._call(lacking_detail)
+        done, total = itertools.count(1), len(ids) + len(files)
+        for image_id in ids:
+            with suppress(NotFoundError):
+                self.replay(image_id)
+            on_progress(next(done), total)
+        self.add(files, on_result=lambda _: on_progress(next(done), total))
+        for image_id in ids:
+            with suppress(NotFoundError):
+                self.get(image_id, wait=math.inf)
 
     def add_alert(
         self,
@@ -266,6 +289,7 @@ class Session(ABC):
             name=as_text(name), query=saved, zone=make_box(zone), cooldown_seconds=cooldown_seconds
         )
         request = alert_pb2.CreateAlertRequest(alert=alert)
+        self._ask(query, lambda api: cut_from_file(request.alert.query, api))
         return Alert.of(self._ask(query, lambda api: api.alerts.create_alert(request)).alert)
 
     def alerts(self) -> list[Alert]:

@@ -61,7 +61,7 @@ class Backend:
         self.catalogue = catalogue = stores.catalogue
         self.pictures = pictures = Pictures(stores.blobs)
         self.generations = generations = Generations(
-            catalogue, stores.vectors, model_folders, stores.model_archive
+            catalogue, pictures, stores.vectors, model_folders, stores.model_archive
         )
         self.cleaner = Cleaner(catalogue, pictures, generations, stores.ballast)
         self._integrity = integrity = Integrity(catalogue, generations)

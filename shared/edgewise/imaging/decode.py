@@ -20,10 +20,12 @@ from edgewise.imaging.hdr import HLG, PQ, to_sdr
 from edgewise.imaging.opening import MAX_DECODING_BYTES, check_dimensions, opened, peak_bytes
 from edgewise.imaging.readers.base import CODED_COLOUR
 from edgewise.imaging.working import WORKING_SIDE, shrink
+from edgewise.protocol.large_photos import MAX_SIDE_WITHOUT_DETAIL
 from edgewise.vision.arrays import Array
 
 # A draft may come out twice as wide as asked, at four bytes a pixel.
 _MOST_DRAFTED_PIXELS = MAX_DECODING_BYTES // 20
+_MOST_DETAIL_PIXELS = 4_200_000
 _STRIP_PIXELS = 1 << 14
 
 
@@ -55,6 +57,22 @@ def decode(
         if (image := next(islice(pages, page, None), None)) is None:
             raise InvalidInputError(f"the file has no page {page + 1}")
         return _decode_page(image, side, keep_alpha, box)
+
+
+def decode_with_detail(data: bytes | Path) -> tuple[Decoded, Array | None]:
+    """`decode(data)`, and a large picture's uint8 grey too: at half its size, or less past 16 megapixels."""
+    with opened(data) as pages:
+        image = next(pages)
+        size, decoded = image.size, _decode_page(image, WORKING_SIDE, False, None)
+        if max(size) <= MAX_SIDE_WITHOUT_DETAIL:
+            return decoded, None
+        factor = max(2, math.ceil(math.sqrt(math.prod(size) / _MOST_DETAIL_PIXELS)))
+        if image.size == size:  # the decoder has skipped nothing
+            return decoded, _detail_of(image, max(size) // factor)
+    with opened(data) as pages:
+        image = next(pages)
+        _draft(image, 1 / factor, "L")
+        return decoded, _detail_of(image, math.ceil(max(size) / factor))
 
 
 def decode_pages(data: bytes | Path, side: int = WORKING_SIDE, *, first: int = 0) -> Iterator[Decoded]:
@@ -143,12 +161,19 @@ def _decode_page(image: Image.Image, side: int, keep_alpha: bool, box: Sequence[
     return Decoded(np.require(orientation.upright(pixels), requirements=["C", "W"]), width, height, captured)
 
 
-def _draft(image: Image.Image, scale: float) -> float:
+def _detail_of(image: Image.Image, side: int) -> Array:
+    if image.mode != "L" or image.has_transparency_data:
+        return cv2.cvtColor(_decode_page(image, side, False, None).pixels, cv2.COLOR_RGB2GRAY)
+    grey = shrink(np.asarray(_reduced(image, (0, 0, *image.size), side)), side)
+    return np.ascontiguousarray(read_exif(image)[0].upright(grey))
+
+
+def _draft(image: Image.Image, scale: float, mode: str | None = None) -> float:
     """Let the decoder skip detail beyond `scale`, and check the limits. Returns the scale it will give."""
     width, height = image.size
     if peak_bytes(image) > MAX_DECODING_BYTES:
         scale = min(scale, math.sqrt(_MOST_DRAFTED_PIXELS / (width * height)))
-    drafted = image.draft(None, (max(1, int(width * scale)), max(1, int(height * scale))))
+    drafted = image.draft(mode, (max(1, int(width * scale)), max(1, int(height * scale))))
     check_dimensions(width, height, peak_bytes(image))
     return drafted[1][2] / width if drafted else 1
 

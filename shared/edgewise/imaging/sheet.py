@@ -13,6 +13,8 @@ from PIL import Image, ImageDraw
 from edgewise.vision.arrays import Array
 
 _CARD_WIDTH, _PHOTO_HEIGHT, _CAPTION_HEIGHT = 280, 210, 40
+#: No picture is shown larger.
+PICTURE_SIDE = _CARD_WIDTH
 _CARD_HEIGHT = _PHOTO_HEIGHT + _CAPTION_HEIGHT
 _GAP, _MARGIN, _PADDING, _RADIUS, _TITLE_HEIGHT = 16, 28, 12, 10, 44
 _PAGE, _CARD, _WELL = "#101318", "#222730", "#191d24"
@@ -31,6 +33,10 @@ class Tile:
     """x, y, width, height, in the pixels of `size`."""
     size: tuple[int, int] | None = None
     """The width and height that `box` refers to, where `rgb` is a smaller copy of the original."""
+    note: str = ""
+    """A word or two, shown on the picture."""
+    faded: bool = False
+    """Whether it is drawn in quiet colours, as a mere look-alike is."""
 
 
 def contact_sheet(query: Tile | None, hits: Sequence[Tile], *, title: str = "", columns: int = 5) -> Array:
@@ -39,19 +45,44 @@ def contact_sheet(query: Tile | None, hits: Sequence[Tile], *, title: str = "", 
     rows = max(1, math.ceil(len(hits) / columns))
     left = _MARGIN + (_CARD_WIDTH + 2 * _GAP if query else 0)
     top = _MARGIN + (_TITLE_HEIGHT if title else 0)
-    width = left + columns * (_CARD_WIDTH + _GAP) - _GAP + _MARGIN
-    page = Image.new("RGB", (width, top + rows * (_CARD_HEIGHT + _GAP) - _GAP + _MARGIN), _PAGE)
-    _write(page, _fitted(title, width - 2 * _MARGIN, _LARGE), _MARGIN, _MARGIN + _LARGE, _TEXT, _LARGE)
+    page = _page(left, top, rows, columns, title)
     if query:
         page.paste(_card(query, "Query", _ACCENT), (_MARGIN, top), _card_outline())
         page.paste(_CARD, (left - _GAP - 1, top, left - _GAP + 1, page.height - _MARGIN))
     for index, hit in enumerate(hits):
-        row, column = divmod(index, columns)
-        corner = left + column * (_CARD_WIDTH + _GAP), top + row * (_CARD_HEIGHT + _GAP)
-        page.paste(_card(hit, str(index + 1), _QUIET), corner, _card_outline())
+        _place(page, _card(hit, str(index + 1), _QUIET), left, top, *divmod(index, columns))
     if not hits:
         _write(page, "No matches", left + _GAP, top + _CARD_HEIGHT // 2, _QUIET, _LARGE)
     return np.array(page)
+
+
+def group_sheet(groups: Sequence[Sequence[Tile]], *, title: str = "", columns: int = 6) -> Array:
+    """Draw each group on a row of its own, with its number, going on under its second picture if need be."""
+    columns = max(2, min(columns, max(map(len, groups), default=0)))
+    cards, rows = [], 0
+    for number, (first, *others) in enumerate(groups, 1):
+        cards.append((_card(first, str(number), _ACCENT), rows, 0))
+        for index, tile in enumerate(others):
+            row, column = divmod(index, columns - 1)
+            cards.append((_card(tile, str(number), _QUIET), rows + row, 1 + column))
+        rows = cards[-1][1] + 1
+    top = _MARGIN + (_TITLE_HEIGHT if title else 0)
+    page = _page(_MARGIN, top, rows, columns, title)
+    for card, row, column in cards:
+        _place(page, card, _MARGIN, top, row, column)
+    return np.array(page)
+
+
+def _page(left: int, top: int, rows: int, columns: int, title: str) -> Image.Image:
+    width = left + columns * (_CARD_WIDTH + _GAP) - _GAP + _MARGIN
+    page = Image.new("RGB", (width, top + rows * (_CARD_HEIGHT + _GAP) - _GAP + _MARGIN), _PAGE)
+    _write(page, _fitted(title, width - 2 * _MARGIN, _LARGE), _MARGIN, _MARGIN + _LARGE, _TEXT, _LARGE)
+    return page
+
+
+def _place(page: Image.Image, card: Image.Image, left: int, top: int, row: int, column: int) -> None:
+    corner = left + column * (_CARD_WIDTH + _GAP), top + row * (_CARD_HEIGHT + _GAP)
+    page.paste(card, corner, _card_outline())
 
 
 def _card(tile: Tile, label: str, label_colour: str) -> Image.Image:
@@ -64,7 +95,11 @@ def _card(tile: Tile, label: str, label_colour: str) -> Image.Image:
     start, end = _PADDING + _length(label) + 8, _CARD_WIDTH - _PADDING - _length(score)
     _write(card, label, _PADDING, baseline, label_colour)
     _write(card, _fitted(tile.caption, end - start - 8), start, baseline, _TEXT)
-    _write(card, score, end, baseline, _ACCENT)
+    _write(card, score, end, baseline, _QUIET if tile.faded else _ACCENT)
+    if tile.note:
+        note = _fitted(tile.note, _CARD_WIDTH - 2 * _PADDING)
+        card.paste(_CARD if tile.faded else _ACCENT, (0, 0, _length(note) + 2 * _PADDING, 2 * _SMALL))
+        _write(card, note, _PADDING, _SMALL + 5, _TEXT if tile.faded else _PAGE)
     return card
 
 
@@ -82,7 +117,8 @@ def _photo(tile: Tile) -> Image.Image:
     w, h = max(w, 1), max(h, 1)
     marked = photo.point(lambda level: level * 3 // 5)
     marked.paste(photo.crop((x, y, x + w, y + h)), (x, y))
-    ImageDraw.Draw(marked).rectangle((x, y, x + w - 1, y + h - 1), outline=_ACCENT, width=2)
+    colour = _TEXT if tile.faded else _ACCENT
+    ImageDraw.Draw(marked).rectangle((x, y, x + w - 1, y + h - 1), outline=colour, width=2 - tile.faded)
     return marked
 
 

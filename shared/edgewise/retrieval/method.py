@@ -24,6 +24,12 @@ class Gallery(Protocol):
     def records(self, ids: Sequence[str]) -> dict[str, Record]:
         """The records of `ids`, in that order, without any that was deleted meanwhile."""
 
+    def working(self, ids: Sequence[str]) -> dict[str, bytes]:
+        """Their working images, likewise. Each is a blob to fetch, so this is for a few."""
+
+    def details(self, ids: Sequence[str]) -> dict[str, Record]:
+        """The fine keypoints of those that are large photos. Each is a blob too."""
+
     def within(self, ids: Sequence[str]) -> "Gallery":
         """Only these of its pictures."""
 

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from edgewise.analysis.family import Space, Sparse
 from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features.detail import packed_detail
 from edgewise.analysis.features.text import text_query
 from edgewise.analysis.recipe import Recipe
 from edgewise.analysis.stages import practice_picture
 from edgewise.errors import InvalidInputError, RecipeError
 from edgewise.protocol.modes import MODES, ModeName
-from edgewise.retrieval import deep, full, objects, photo, sketch
-from edgewise.retrieval.method import Method
+from edgewise.retrieval import deep, detail, full, objects, photo, sketch
+from edgewise.retrieval.boxes import refine_boxes
+from edgewise.retrieval.method import Match, Method
 from edgewise.v1.image_pb2 import Kind
 from edgewise.vision.arrays import Array
 
@@ -36,6 +38,7 @@ TIERS = (
     Tier("sketch", deep.METHODS["sketch"], ("network", "regions", "shapes"), 0.5),
     Tier("photo", photo.METHODS, ("regions", "objects"), 0.8),
     Tier("object", objects.METHODS, ("objects",), 0.6),
+    Tier("object", {"detail": detail.by_detail}, ("detail", "objects"), 0.6),
     Tier("sketch", sketch.METHODS, ("shapes",), 0.6),
 )
 
@@ -82,6 +85,13 @@ def method_for(recipe: Recipe, mode: ModeName, name: str = "") -> Method:
     return methods[name] if name else next(iter(methods.values()))
 
 
+def sure_from(recipe: Recipe, mode: ModeName, name: str = "") -> float:
+    """The score from which a method's match is sure. One that is not calibrated is sure of copies alone."""
+    method = method_for(recipe, mode, name)
+    calibrated = (tier for tier in tiers_of(recipe, mode) if method is next(iter(tier.methods.values())))
+    return next((tier.threshold for tier in calibrated), 1.0)
+
+
 def warm_up_queries(recipe: Recipe) -> None:
     """Load or compile what the methods use, so that no real query pays for it."""
     analysis = Analysis(practice_picture(), recipe)
@@ -89,6 +99,7 @@ def warm_up_queries(recipe: Recipe) -> None:
         query = text_query("a white van", recipe) if mode == "text" else analysis
         for method in methods_of(recipe, mode).values():
             method(query, _Mirror(analysis), 1)
+        refine_boxes(mode, query, [Match("itself", 0, (0, 0, 1, 1))], _Mirror(analysis))
 
 
 @dataclass(frozen=True)
@@ -103,6 +114,12 @@ class _Mirror:
 
     def records(self, ids: Sequence[str]) -> dict[str, Record]:
         return dict.fromkeys(ids, self.analysis)
+
+    def working(self, ids: Sequence[str]) -> dict[str, bytes]:
+        return dict.fromkeys(ids, self.analysis.jpeg)
+
+    def details(self, ids: Sequence[str]) -> dict[str, Record]:
+        return dict.fromkeys(ids, Record(packed_detail(self.analysis.rgb[..., 1])))
 
     def within(self, ids: Sequence[str]) -> "_Mirror":
         return self

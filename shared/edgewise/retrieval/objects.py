@@ -28,6 +28,8 @@ _LAYOUT_CANDIDATES = 60
 _KEYPOINTS_ALONE = 0.35, 0.5
 _LIKENESS_BESIDE_KEYPOINTS = 0.3, 0.8
 _LIKENESS_ALONE = 0.88, 0.93
+#: From this score up, keypoints and pattern have found the place.
+_LOCATED = 0.35
 
 
 def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
@@ -52,18 +54,24 @@ def examine(query: Analysis, id: str, record: Record, layout: float = 0) -> Matc
     fits = [] if check.pose is None else [fit(check.pose[None])]
     keypoints = check.evidence
     if keypoints:
-        keypoints *= max(_ramp(keypoints, *_KEYPOINTS_ALONE), _ramp(fits[0][0], *_LIKENESS_BESIDE_KEYPOINTS))
+        keypoints *= max(ramp(keypoints, *_KEYPOINTS_ALONE), ramp(fits[0][0], *_LIKENESS_BESIDE_KEYPOINTS))
     if not check.verified:
         fits.append(fit(box_poses(record[layout_boxes] / 255)))
     likeness, pose = max(fits, key=itemgetter(0))
     # Only a likeness over 0.96 gets past 0.5.
-    pattern = max(0.7 * likeness**8 * _ramp(likeness, *_LIKENESS_ALONE), 0.3 * layout**4 * likeness**0.5)
+    pattern = max(0.7 * likeness**8 * ramp(likeness, *_LIKENESS_ALONE), 0.3 * layout**4 * likeness**0.5)
     parts = {"keypoints": keypoints, "pattern": (1 - keypoints) * pattern}
     box = check.box if check.verified else pose_box(pose)
     return Match(id, sum(parts.values()), box, parts, check.verified)
 
 
-def _ramp(value: float, start: float, end: float) -> float:
+def is_located(match: Match) -> bool:
+    """Whether its box is where keypoints or the pattern put the query, and no mere guess."""
+    return match.verified or match.parts.get("keypoints", 0) + match.parts.get("pattern", 0) >= _LOCATED
+
+
+def ramp(value: float, start: float, end: float) -> float:
+    """0 up to `start`, and 1 from `end`."""
     return min(max((value - start) / (end - start), 0.0), 1.0)
 
 

@@ -138,6 +138,7 @@ class Image(_message.Message):
     METADATA_FIELD_NUMBER: _builtins.int
     SIGHTING_FIELD_NUMBER: _builtins.int
     STILL_FIELD_NUMBER: _builtins.int
+    HAS_DETAIL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     name: _builtins.str
     """A file's absolute path, or the name that an upload came with."""
@@ -181,6 +182,8 @@ class Image(_message.Message):
     """Set in a file of several pages: which one this is, from 1."""
     still: _builtins.bool
     """Set for a still camera's whole picture. It stands for the scene until the camera or clip gives another."""
+    has_detail: _builtins.bool
+    """Whether the blob store keeps its fine keypoints. Absent for a large photo means that none were looked for."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -232,14 +235,20 @@ class Image(_message.Message):
         metadata: _abc.Mapping[_builtins.str, Global___Value] | None = ...,
         sighting: Global___Sighting | None = ...,
         still: _builtins.bool = ...,
+        has_detail: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file", "region", b"region", "sighting", b"sighting"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "_has_detail", b"_has_detail", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "file", b"file", "has_detail", b"has_detail", "region", b"region", "sighting", b"sighting"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "blob", b"blob", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "digest", b"digest", "failure", b"failure", "file", b"file", "has_original", b"has_original", "height", b"height", "id", b"id", "item_id", b"item_id", "key", b"key", "kind", b"kind", "labels", b"labels", "live", b"live", "metadata", b"metadata", "name", b"name", "page", b"page", "region", b"region", "replaces", b"replaces", "sighting", b"sighting", "slot", b"slot", "source", b"source", "state", b"state", "step", b"step", "still", b"still", "stored_bytes", b"stored_bytes", "version", b"version", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds", "_has_detail", b"_has_detail", "blob", b"blob", "capture_time", b"capture_time", "clip_seconds", b"clip_seconds", "digest", b"digest", "failure", b"failure", "file", b"file", "has_detail", b"has_detail", "has_original", b"has_original", "height", b"height", "id", b"id", "item_id", b"item_id", "key", b"key", "kind", b"kind", "labels", b"labels", "live", b"live", "metadata", b"metadata", "name", b"name", "page", b"page", "region", b"region", "replaces", b"replaces", "sighting", b"sighting", "slot", b"slot", "source", b"source", "state", b"state", "step", b"step", "still", b"still", "stored_bytes", b"stored_bytes", "version", b"version", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clip_seconds: _TypeAlias = _typing.Literal["clip_seconds"]  # noqa: Y015
     _WhichOneofArgType__clip_seconds: _TypeAlias = _typing.Literal["_clip_seconds", b"_clip_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__has_detail: _TypeAlias = _typing.Literal["has_detail"]  # noqa: Y015
+    _WhichOneofArgType__has_detail: _TypeAlias = _typing.Literal["_has_detail", b"_has_detail"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__clip_seconds) -> _WhichOneofReturnType__clip_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__has_detail) -> _WhichOneofReturnType__has_detail | None: ...
 
 Global___Image: _TypeAlias = Image  # noqa: Y015
 

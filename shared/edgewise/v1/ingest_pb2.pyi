@@ -212,7 +212,7 @@ class ReplayImagesRequest(_message.Message):
     IDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Empty means every failed image."""
+        """Empty means every failed image. A large photo that lacks detail gains it, if its original is stored."""
 
     def __init__(
         self,

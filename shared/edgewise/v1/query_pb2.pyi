@@ -212,15 +212,18 @@ class Hit(_message.Message):
     VERIFIED_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
     TRACK_FIELD_NUMBER: _builtins.int
+    SURE_FIELD_NUMBER: _builtins.int
     score: _builtins.float
     """From 0 to 1. Higher is better."""
     verified: _builtins.bool
     """Whether keypoint geometry confirmed the match."""
+    sure: _builtins.bool
+    """Whether its score is one that chance seldom gives. Any other hit only looks alike."""
     @_builtins.property
     def image(self) -> _image_pb2.Image: ...
     @_builtins.property
     def box(self) -> _image_pb2.Box:
-        """In the upright original's pixels. Absent where the whole picture matched."""
+        """In the upright original's pixels. Absent where the whole picture matched, or no box could be trusted."""
 
     @_builtins.property
     def parts(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
@@ -244,10 +247,11 @@ class Hit(_message.Message):
         verified: _builtins.bool = ...,
         run: Global___Run | None = ...,
         track: Global___Track | None = ...,
+        sure: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image", b"image", "run", b"run", "track", b"track"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image", b"image", "parts", b"parts", "run", b"run", "score", b"score", "track", b"track", "verified", b"verified"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image", b"image", "parts", b"parts", "run", b"run", "score", b"score", "sure", b"sure", "track", b"track", "verified", b"verified"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -174,7 +174,7 @@ class SearchServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListDuplicates(self, request, context):
-        """Groups of copies: resized, recompressed or lightly cropped.
+        """Groups of copies: resized, recompressed, relit, turned, mirrored or cropped.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

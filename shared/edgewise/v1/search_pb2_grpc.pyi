@@ -46,7 +46,7 @@ class SearchServiceStub:
     """What came and went before cameras and in clips, latest start first."""
     GetTrack: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetTrackRequest, _search_pb2.GetTrackResponse]
     ListDuplicates: _grpc.UnaryUnaryMultiCallable[_search_pb2.ListDuplicatesRequest, _search_pb2.ListDuplicatesResponse]
-    """Groups of copies: resized, recompressed or lightly cropped."""
+    """Groups of copies: resized, recompressed, relit, turned, mirrored or cropped."""
     CheckFiles: _grpc.UnaryUnaryMultiCallable[_search_pb2.CheckFilesRequest, _search_pb2.CheckFilesResponse]
     """What the index holds for the caller's files, so that unchanged ones need not be sent."""
     MoveFiles: _grpc.UnaryUnaryMultiCallable[_search_pb2.MoveFilesRequest, _search_pb2.MoveFilesResponse]
@@ -84,7 +84,7 @@ class SearchServiceAsyncStub(SearchServiceStub):
     """What came and went before cameras and in clips, latest start first."""
     GetTrack: _aio.UnaryUnaryMultiCallable[_search_pb2.GetTrackRequest, _search_pb2.GetTrackResponse]  # type: ignore[assignment]
     ListDuplicates: _aio.UnaryUnaryMultiCallable[_search_pb2.ListDuplicatesRequest, _search_pb2.ListDuplicatesResponse]  # type: ignore[assignment]
-    """Groups of copies: resized, recompressed or lightly cropped."""
+    """Groups of copies: resized, recompressed, relit, turned, mirrored or cropped."""
     CheckFiles: _aio.UnaryUnaryMultiCallable[_search_pb2.CheckFilesRequest, _search_pb2.CheckFilesResponse]  # type: ignore[assignment]
     """What the index holds for the caller's files, so that unchanged ones need not be sent."""
     MoveFiles: _aio.UnaryUnaryMultiCallable[_search_pb2.MoveFilesRequest, _search_pb2.MoveFilesResponse]  # type: ignore[assignment]
@@ -167,7 +167,7 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _search_pb2.ListDuplicatesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_search_pb2.ListDuplicatesResponse, _abc.Awaitable[_search_pb2.ListDuplicatesResponse]]:
-        """Groups of copies: resized, recompressed or lightly cropped."""
+        """Groups of copies: resized, recompressed, relit, turned, mirrored or cropped."""
 
     @_abc_1.abstractmethod
     def CheckFiles(

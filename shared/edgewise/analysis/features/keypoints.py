@@ -11,7 +11,7 @@ from edgewise.vision.keypoints.detection import Keypoints, find_keypoints
 from edgewise.vision.keypoints.geometry import Landmarks, pack_places
 from edgewise.vision.keypoints.words import Vocabulary, fine_words, likely_words, signatures
 
-_QUERY_KEYPOINTS = 700
+QUERY_KEYPOINTS = 700
 _QUERY_WORDS_EACH = 4
 _WORD_SOFTNESS = 0.05
 _SURE_SCALE = 2.5  # pixels: finer points are often lost to resizing and compression
@@ -40,7 +40,7 @@ def keypoints(analysis: Analysis) -> Keypoints:
 def query_keypoints(analysis: Analysis) -> Keypoints:
     """More than are stored, since a query cannot know which ones another picture kept."""
     kind = analysis.recipe.parameters["objects.keypoints"]
-    return find_keypoints(analysis.rgb, _QUERY_KEYPOINTS, kind, every_angle=True)
+    return find_keypoints(analysis.rgb, QUERY_KEYPOINTS, kind, every_angle=True)
 
 
 @feature("landmarks")
@@ -75,15 +75,20 @@ def visual_words(analysis: Analysis) -> Sparse:
 
 @feature("query_words")
 def query_words(analysis: Analysis) -> Sparse:
-    """What to ask `WORDS` for: a few likely words for each keypoint, since its twin may have any of them."""
-    places, descriptors = analysis[query_keypoints]
-    words, excess = likely_words(descriptors, vocabulary(analysis.recipe), _QUERY_WORDS_EACH)
+    """What to ask `WORDS` for."""
+    return surest_words(analysis[query_keypoints], vocabulary(analysis.recipe), _MOST_QUERY_WORDS)
+
+
+def surest_words(found: Keypoints, model: Vocabulary, count: int) -> Sparse:
+    """A few likely words for each keypoint, since its twin may have any of them, and `count` in all."""
+    places, descriptors = found
+    words, excess = likely_words(descriptors, model, _QUERY_WORDS_EACH)
     weights = np.exp(-excess / _WORD_SOFTNESS) * np.minimum(places[:, 2:3] / _SURE_SCALE, 1)
     distinct, position = np.unique(words.ravel(), return_inverse=True)
     values = np.zeros(len(distinct), np.float32)
     np.maximum.at(values, position, weights.ravel())
     # Qdrant's time grows with each word, and the least sure ones find no more.
-    kept = np.sort(np.argsort(-values, kind="stable")[:_MOST_QUERY_WORDS])
+    kept = np.sort(np.argsort(-values, kind="stable")[:count])
     return Sparse(distinct[kept], values[kept])
 
 

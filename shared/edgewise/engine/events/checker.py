@@ -15,7 +15,7 @@ from edgewise.engine.index.generation import Generation
 from edgewise.engine.index.generations import Generations, pointer_in
 from edgewise.engine.index.integrity import Integrity
 from edgewise.engine.query.gallery import StoredGallery
-from edgewise.engine.query.hits import find_matches, searchable, to_hit
+from edgewise.engine.query.hits import find_matches, fit_boxes, mark_sure, searchable, to_hit
 from edgewise.engine.query.reader import analysis_of
 from edgewise.engine.query.streams import Streams
 from edgewise.errors import UnavailableError
@@ -122,7 +122,9 @@ class AlertChecker:
     ) -> dict[str, Hit]:
         if not alert.query.WhichOneof("picture"):
             return {
-                key: Hit(image=image, score=1) for key, image in images.items() if image.HasField("sighting")
+                key: Hit(image=image, score=1, sure=True)
+                for key, image in images.items()
+                if image.HasField("sighting")
             }
         query = Query()
         query.CopyFrom(alert.query)
@@ -132,7 +134,14 @@ class AlertChecker:
         matches = find_matches(query, analysis, gallery, len(images))
         matches = self._streams.widen(query, analysis, gallery, matches, len(images))
         hits = {match.id: to_hit(match, images[match.id]) for match in matches}
-        return {key: hit for key, hit in hits.items() if _is_in_zone(hit, alert)}
+        roughly_inside = {key for key, hit in hits.items() if _is_in_zone(hit, alert)}
+        mark_sure(list(hits.values()), query, analysis)
+        fit_boxes(list(hits.values()), matches, query, analysis, gallery)
+        return {
+            key: hit
+            for key, hit in hits.items()
+            if (_is_in_zone(hit, alert) if hit.HasField("box") else key in roughly_inside)
+        }
 
 
 def checked_up_to(tables: Tables) -> int:

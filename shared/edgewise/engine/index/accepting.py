@@ -59,8 +59,16 @@ def finish_item(tables: Tables, given: Image, slots: set[str]) -> int:
 
 
 def _take_step(tables: Tables, known: Image, image: Image) -> Image:
-    """From failed to pending, or the other way. A step that was taken already changes nothing."""
+    """From failed to pending, or the other way; or to pending again, for a photo that has gained detail.
+
+    A step that was taken already changes nothing.
+    """
     if image.step > known.step:
+        if image.HasField("has_detail"):
+            known.has_detail = image.has_detail
+            known.stored_bytes += image.stored_bytes
+            tables.records.remove([known.key])
+            tables.parts.note_changes([known.key])
         known.state, known.step, known.failure = image.state, image.step, image.failure
         tables.parts.update([known])
         if known.state == STATE_FAILED:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
 
-from edgewise.analysis.stages import STAGES, analyse
+from edgewise.analysis.stages import STAGES, analyse, families_of, run_stages
 from edgewise.engine.index.generation import Generation
 from edgewise.engine.index.writer import ResultWriter, record_failure
 from edgewise.errors import InvalidInputError, NotFoundError, RecipeError
@@ -56,9 +56,7 @@ class Backfill:
             head = tables.events.head()
         before, under_way = self.done, deque[tuple[str, Future[Picture]]]()
         for picture in self._lacking():
-            under_way.append(
-                (picture.image.key, analyse(self._workers, picture, self._model_folders, STAGES[-1:]))
-            )
+            under_way.append((picture.image.key, self._analysed(picture)))
             if len(under_way) >= _WRITTEN_TOGETHER + 2 * self._workers.count:
                 self._store([under_way.popleft() for _ in range(_WRITTEN_TOGETHER)])
         self._store(list(under_way))
@@ -76,6 +74,13 @@ class Backfill:
         for key, part in tables.parts.by_key(list(self._failures)).items():
             record_failure(tables, part.image, self._failures[key], "reindex")
         return True
+
+    def _analysed(self, picture: Picture) -> Future[Picture]:
+        if picture.jpeg:
+            return analyse(self._workers, picture, self._model_folders, STAGES[-1:])
+        result: Future[Picture] = Future()
+        result.set_result(run_stages(picture, STAGES[-1:], self._model_folders))
+        return result
 
     def _lacking(self) -> Iterator[Picture]:
         after = 0
@@ -107,7 +112,9 @@ class Backfill:
     def _message(self, image: Image, records: dict[str, bytes]) -> Picture:
         """It asks for whole collections, since a point is written whole, and brings what the others hold."""
         generation = self._generation
-        picture = Picture(image=image, jpeg=self._pictures.working(image), recipe=generation.recipe_json)
+        picture = Picture(
+            image=image, recipe=generation.recipe_json, features=self._pictures.keypoints(image)
+        )
         picture.image.live = False  # old frames must not pass ahead of new ones
         for together in generation.by_collection.values():
             layers = {
@@ -117,6 +124,8 @@ class Backfill:
                 picture.features.MergeFromString(b"".join(records[layer] for layer in layers.values()))
             else:
                 picture.families.extend(layers)
+        if any(family.reads_pixels for family in families_of(picture, generation.recipe)):
+            picture.jpeg = self._pictures.working(image)
         return picture
 
     def _store(self, results: list[tuple[str, Future[Picture]]]) -> None:

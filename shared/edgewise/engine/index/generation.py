@@ -12,6 +12,7 @@ from edgewise.analysis.profiles import families, prepare, servable_recipe
 from edgewise.analysis.recipe import Recipe
 from edgewise.analysis.stages import families_of
 from edgewise.runtime.background import in_background
+from edgewise.store.blobs.pictures import Pictures
 from edgewise.store.catalogue.database import Catalogue
 from edgewise.store.catalogue.pointer import Plan
 from edgewise.store.vectors.interface import Collection, Point, is_empty
@@ -30,11 +31,13 @@ class Generation:
         self,
         plan: Plan,
         catalogue: Catalogue,
+        pictures: Pictures,
         open_collection: Callable[[str], Collection],
         model_folders: tuple[Path, ...],
     ) -> None:
         self.plan = plan
         self.catalogue = catalogue
+        self.pictures = pictures
         self.collection = open_collection
         self._model_folders = model_folders
 

@@ -19,6 +19,7 @@ from edgewise.engine.index.generation import Generation
 from edgewise.errors import UnavailableError
 from edgewise.models import SHIPPED_MODELS
 from edgewise.protocol.api import in_calls
+from edgewise.store.blobs.pictures import Pictures
 from edgewise.store.catalogue.database import Catalogue, Tables
 from edgewise.store.catalogue.pointer import Plan, Pointer
 from edgewise.store.disk import explained, replace_file
@@ -33,12 +34,14 @@ class Generations:
     def __init__(
         self,
         catalogue: Catalogue,
+        pictures: Pictures,
         store: VectorStore,
         model_folders: tuple[Path, ...] = (),
         model_archive: Path | None = None,
     ) -> None:
         self.model_folders = (*model_folders, model_archive) if model_archive else model_folders
         self._catalogue = catalogue
+        self._pictures = pictures
         self._store = store
         self._archive = model_archive
         self._generations: dict[str, Generation] = {}
@@ -59,7 +62,9 @@ class Generations:
 
     def of(self, plan: Plan) -> Generation:
         if (key := repr(plan)) not in self._generations:
-            self._generations[key] = Generation(plan, self._catalogue, self._collection, self.model_folders)
+            self._generations[key] = Generation(
+                plan, self._catalogue, self._pictures, self._collection, self.model_folders
+            )
         return self._generations[key]
 
     def in_each_collection(self, change: Callable[[Collection], None]) -> None:

@@ -13,6 +13,7 @@ from edgewise.protocol import limits
 from edgewise.protocol.details import check_details
 from edgewise.protocol.filters import check_narrowing, parse_filter
 from edgewise.protocol.ids import file_id, recorded_host
+from edgewise.protocol.large_photos import lacks_detail
 from edgewise.protocol.metadata import check_metadata
 from edgewise.store.catalogue.database import Catalogue
 from edgewise.store.catalogue.items import Item
@@ -36,8 +37,16 @@ class Management:
                 item for item in items if item.details.HasField("file") and item.details.file.host == host
             ]
             states = tables.parts.states([item.number for item in items])
+            firsts = tables.parts.get([item.id for item in items])
             deleted = tables.items.deleted_among({file_id(host, file.path): file for file in request.files})
         images = [_summary(item, states[item.number]) for item in items]
+        for image in images:
+            if (
+                image.state == STATE_SEARCHABLE
+                and image.id in firsts
+                and lacks_detail(firsts[image.id].image)
+            ):
+                image.state = STATE_PENDING  # so its file is sent again
         return pb.CheckFilesResponse(images=images, host=host, deleted_paths=[file.path for file in deleted])
 
     def move_files(self, request: pb.MoveFilesRequest) -> pb.MoveFilesResponse:

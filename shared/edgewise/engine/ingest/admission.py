@@ -1,21 +1,31 @@
 """Accepting one picture: it is decoded, stored and recorded as pending before the pipeline hears of it."""
 
+import functools
 import threading
 import time
 import uuid
 from contextlib import suppress
 from typing import Protocol
 
-from edgewise.engine.ingest.decoding import decoded_by, to_working
+from edgewise.engine.ingest.decoding import Working, decoded_by, to_working
 from edgewise.errors import EdgewiseError, InvalidInputError, NotFoundError, UnavailableError
 from edgewise.protocol.api import LedgerApi, SearchApi
 from edgewise.protocol.details import check_details
 from edgewise.protocol.ids import file_id, frame_slot, part_id, recorded_host, upload_id, version_at
+from edgewise.protocol.large_photos import deserves_detail, lacks_detail
 from edgewise.runtime import metrics
 from edgewise.runtime.workers import Workers
 from edgewise.store.blobs.pictures import Pictures
 from edgewise.v1 import ingest_pb2
-from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_FAILED, STATE_PENDING, Image, Kind, State
+from edgewise.v1.image_pb2 import (
+    KIND_PICTURE,
+    STATE_FAILED,
+    STATE_PENDING,
+    STATE_SEARCHABLE,
+    Image,
+    Kind,
+    State,
+)
 from edgewise.v1.ingest_pb2 import UploadRequest, UploadResponse
 from edgewise.v1.ledger_pb2 import AcceptRequest, LookUpRequest, ReserveKeysRequest
 from edgewise.v1.pipeline_pb2 import Picture
@@ -90,7 +100,37 @@ class Admission:
                 return
             if image.state == STATE_FAILED:
                 image = self._take_step(image, STATE_PENDING)
-            self.pipeline.send(Picture(image=image, jpeg=jpeg, recipe=found.recipe))
+            detail = self._pictures.keypoints(image)
+            self.pipeline.send(Picture(image=image, jpeg=jpeg, recipe=found.recipe, features=detail))
+
+    def add_detail(self, image: Image, data: bytes | None = None) -> Image:
+        """Give a searchable photo the detail that it lacks, from its file's bytes or its stored original.
+
+        It keeps its key and raises no alert, but is pending until it has been analysed again.
+        """
+        self.pipeline.wait_for_room()
+        try:
+            detail = self._decoded(image, data or self._pictures.original(image)).detail
+        except (InvalidInputError, NotFoundError):
+            return image
+        step = Image(id=image.id, key=image.key, step=image.step + 1, state=STATE_PENDING)
+        step.has_detail = detail is not None
+        if detail:
+            step.stored_bytes = detail.ByteSize()
+            self._pictures.put_keypoints(image, detail)
+        try:
+            pending = self._ledger.accept(AcceptRequest(image=step)).image
+        except NotFoundError:  # it has just been deleted
+            self._pictures.remove([image.blob])
+            return image
+        with suppress(UnavailableError):  # it will be sent again
+            self.send_again(pending)
+        return pending
+
+    def _decoded(self, image: Image, data: bytes) -> Working:
+        return decoded_by(
+            self.workers, functools.partial(to_working, with_detail=deserves_detail(image)), data
+        )
 
     def _admit(self, request: UploadRequest, data: bytes, image: Image) -> UploadResponse:
         has_moved = bool(request.moved_from) and self._move(request.moved_from, image)
@@ -98,6 +138,8 @@ class Admission:
         known = found.images.get(image.id)
         known = known if known and known.state != STATE_FAILED else None
         if known and (known.digest, known.kind, known.region) == (image.digest, image.kind, image.region):
+            if known.state == STATE_SEARCHABLE and lacks_detail(known):
+                known = self.add_detail(known, data)
             with suppress(NotFoundError):
                 amended = self._ledger.accept(AcceptRequest(image=image, partial=request.partial)).image
                 change = (
@@ -108,7 +150,7 @@ class Admission:
         self.pipeline.wait_for_room()
         image.version = version_at()
         try:
-            working = decoded_by(self.workers, to_working, data)
+            working = self._decoded(image, data)
         except InvalidInputError as error:
             metrics.STAGE_FAILURES.labels("gateway").inc()
             image.key = str(uuid.uuid4())
@@ -123,9 +165,15 @@ class Admission:
             fallback = start / 1e9 + image.clip_seconds
             captured = fallback if working.captured is None else working.captured
             image.capture_time.FromMicroseconds(round(captured * 1e6))
+        if lacks_detail(image):
+            image.has_detail = working.detail is not None
         referred_to = request.original_width or (image.HasField("file") and not image.file.host)
         picture = Picture(
-            image=image, jpeg=working.jpeg, recipe=found.recipe, seconds={"gateway": working.seconds}
+            image=image,
+            jpeg=working.jpeg,
+            recipe=found.recipe,
+            seconds={"gateway": working.seconds},
+            features=working.detail,
         )
         accepted = self._store(picture, None if referred_to else data, request.partial)
         return UploadResponse(
@@ -144,8 +192,10 @@ class Admission:
         image = picture.image
         image.key = image.blob = self._take_key()
         image.state, image.has_original = STATE_PENDING, original is not None
-        image.stored_bytes = len(picture.jpeg) + len(original or b"")
+        image.stored_bytes = len(picture.jpeg) + len(original or b"") + picture.features.ByteSize()
         try:
+            if image.has_detail:
+                self._pictures.put_keypoints(image, picture.features)
             self._pictures.put(image, picture.jpeg, original)
             accepted = self._ledger.accept(AcceptRequest(image=image, partial=partial)).image
         except NotFoundError:

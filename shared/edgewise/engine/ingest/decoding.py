@@ -6,10 +6,13 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from edgewise.imaging.decode import decode, decoded_bytes
+from edgewise.imaging.decode import decode, decode_with_detail, decoded_bytes
 from edgewise.imaging.working import encode_working
+from edgewise.runtime.arithmetic import on_one_thread
 from edgewise.runtime.budget import Budget
 from edgewise.runtime.workers import Workers
+from edgewise.v1.features_pb2 import Features
+from edgewise.vision.arrays import Array
 
 T = TypeVar("T")
 
@@ -25,6 +28,8 @@ class Working(NamedTuple):
     #: The EXIF time, in seconds since 1970.
     captured: float | None
     seconds: float
+    #: The fine keypoints of a large photo.
+    detail: Features | None = None
 
 
 def decoded_by(workers: Workers, function: Callable[[bytes], T], data: bytes) -> T:
@@ -41,12 +46,22 @@ def _if_small(function: Callable[[bytes], T], data: bytes) -> tuple[T | None, in
     return function(data) if needed <= _SMALL_BYTES else None, needed
 
 
-def to_working(data: bytes) -> Working:
+def to_working(data: bytes, with_detail: bool = False) -> Working:
     start = time.perf_counter()
-    decoded = decode(data)
+    decoded, grey = decode_with_detail(data) if with_detail else (decode(data), None)
+    detail = None if grey is None else _detail(grey)
     captured = None
     if decoded.captured:
         with suppress(OverflowError, ValueError):
             captured = decoded.captured.timestamp()  # with no offset, this reads it as local time
     jpeg = encode_working(decoded.pixels)
-    return Working(jpeg, decoded.width, decoded.height, captured, time.perf_counter() - start)
+    return Working(jpeg, decoded.width, decoded.height, captured, time.perf_counter() - start, detail)
+
+
+@on_one_thread()
+def _detail(grey: Array) -> Features:
+    from edgewise.analysis.features.detail import (
+        packed_detail,  # a gateway that sees no large photo is spared it
+    )
+
+    return packed_detail(grey)

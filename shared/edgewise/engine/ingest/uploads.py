@@ -14,9 +14,10 @@ from edgewise.errors import InvalidInputError, NotFoundError, UnavailableError
 from edgewise.imaging.opening import MAX_BYTES
 from edgewise.protocol import limits
 from edgewise.protocol.api import SearchApi, listed
+from edgewise.protocol.large_photos import lacks_detail
 from edgewise.runtime.budget import Budget
 from edgewise.v1 import ingest_pb2
-from edgewise.v1.image_pb2 import STATE_DELETED, STATE_FAILED, STATE_PENDING, Image
+from edgewise.v1.image_pb2 import STATE_DELETED, STATE_FAILED, STATE_PENDING, STATE_SEARCHABLE, Image
 from edgewise.v1.ingest_pb2 import UploadRequest, UploadResponse
 from edgewise.v1.search_pb2 import GetImageRequest, ListImagesRequest
 
@@ -72,6 +73,8 @@ class IngestService:
             if image.state == STATE_FAILED and image.blob:
                 self._admission.send_again(image)
                 replayed += 1
+            elif image.state == STATE_SEARCHABLE and image.has_original and lacks_detail(image):
+                replayed += self._admission.add_detail(image).state == STATE_PENDING
         return ingest_pb2.ReplayImagesResponse(replayed=replayed)
 
     def resend_overdue(self) -> None:

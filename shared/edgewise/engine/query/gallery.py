@@ -1,14 +1,16 @@
 """A generation of the index, as one query sees it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from edgewise.analysis.family import Space, Sparse
 from edgewise.analysis.feature import Record
 from edgewise.engine.index.generation import Generation
+from edgewise.errors import NotFoundError
 from edgewise.protocol.filters import EVERYTHING, All, AnyOf, Not
 from edgewise.v1.features_pb2 import Features
-from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_SEARCHABLE, Kind
+from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_SEARCHABLE, Image, Kind
 from edgewise.vision.arrays import Array
 
 
@@ -39,11 +41,27 @@ class StoredGallery:
         packed = self.generation.records(ids)
         return {key: Record(Features.FromString(packed[key])) for key in ids if key in packed}
 
+    def working(self, ids: Sequence[str]) -> dict[str, bytes]:
+        found = {}
+        for image in self._images(ids):
+            with suppress(NotFoundError):
+                found[image.key] = self.generation.pictures.working(image)
+        return found
+
+    def details(self, ids: Sequence[str]) -> dict[str, Record]:
+        kept = {image.key: self.generation.pictures.keypoints(image) for image in self._images(ids)}
+        return {key: Record(packed) for key, packed in kept.items() if packed and packed.by_name}
+
     def within(self, ids: Sequence[str]) -> "StoredGallery":
         return replace(self, among=ids)
 
     def of_kinds(self, *kinds: "Kind.ValueType") -> "StoredGallery":
         return replace(self, kinds=kinds)
+
+    def _images(self, keys: Sequence[str]) -> list[Image]:
+        with self.generation.catalogue.reading() as tables:
+            parts = tables.parts.by_key(keys) if keys else {}
+        return [parts[key].image for key in keys if key in parts]
 
     def has_any(self, kind: "Kind.ValueType") -> bool:
         with self.generation.catalogue.reading() as tables:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from edgewise.analysis.feature import Analysis
 from edgewise.protocol.modes import mode_of
+from edgewise.retrieval.boxes import refine_boxes
+from edgewise.retrieval.detail import with_detail
 from edgewise.retrieval.method import Gallery, Match
-from edgewise.retrieval.modes import method_for
+from edgewise.retrieval.modes import method_for, sure_from
 from edgewise.runtime.arithmetic import on_one_thread
 from edgewise.store.catalogue.database import Catalogue
-from edgewise.v1.image_pb2 import STATE_SEARCHABLE, Box, Image
+from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_SEARCHABLE, Box, Image
 from edgewise.v1.query_pb2 import Hit, Query
 
 #: These make up for parts on their way in or out.
@@ -18,7 +20,11 @@ _SPARE_MATCHES = 20
 @on_one_thread()
 def find_matches(query: Query, analysis: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Best first. There may be more than `limit`."""
-    matches = method_for(analysis.recipe, mode_of(query), query.method)(analysis, gallery, limit)
+    mode = mode_of(query)
+    method = method_for(analysis.recipe, mode, query.method)
+    matches = method(analysis, gallery, limit)
+    if mode == "object" and method is method_for(analysis.recipe, mode):
+        matches = with_detail(analysis, matches, gallery, limit)
     if query.HasField("min_score"):
         matches = [match for match in matches if match.score >= query.min_score]
     return sorted(matches, key=lambda match: -match.score)
@@ -36,6 +42,29 @@ def best_hits(matches: Sequence[Match], limit: int, catalogue: Catalogue) -> lis
             for hit in tracked:
                 tables.tracks.present(hit)
     return hits
+
+
+def mark_sure(hits: Sequence[Hit], query: Query, analysis: Analysis) -> None:
+    lowest = sure_from(analysis.recipe, mode_of(query), query.method)
+    for hit in hits:
+        hit.sure = hit.score >= lowest
+
+
+@on_one_thread()
+def fit_boxes(
+    hits: Sequence[Hit], matches: Sequence[Match], query: Query, analysis: Analysis, gallery: Gallery
+) -> None:
+    """Refine the boxes of the hits that are returned, which came of `matches`. A crop's box stays."""
+    whole = {hit.image.key: hit for hit in hits if hit.image.kind == KIND_PICTURE}
+    returned = [match for match in matches if match.id in whole]
+    for before, after in zip(
+        returned, refine_boxes(mode_of(query), analysis, returned, gallery), strict=True
+    ):
+        if after.box != before.box:
+            hit = whole[after.id]
+            hit.ClearField("box")
+            if after.box:
+                hit.box.CopyFrom(to_hit(after, hit.image).box)
 
 
 def searchable(catalogue: Catalogue, keys: Sequence[str]) -> dict[str, Image]:

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from edgewise.analysis.feature import Analysis
+from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features.detail import detail, query_from_detail
 from edgewise.analysis.features.text import text_query
 from edgewise.analysis.recipe import Recipe
 from edgewise.engine.ingest.decoding import decoded_by
@@ -14,10 +15,12 @@ from edgewise.imaging.decode import checked_box
 from edgewise.imaging.queries import preview_pixels, query_pixels
 from edgewise.imaging.working import decode_working, encode_working
 from edgewise.protocol import limits
+from edgewise.protocol.large_photos import MAX_SIDE_WITHOUT_DETAIL
 from edgewise.protocol.modes import mode_of, on_the_wire
 from edgewise.runtime.workers import Workers
 from edgewise.store.blobs.pictures import Pictures
 from edgewise.store.catalogue.database import Catalogue
+from edgewise.v1.features_pb2 import Features
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.query_pb2 import Query
 from edgewise.vision.arrays import Array
@@ -30,8 +33,10 @@ def stored_image(catalogue: Catalogue, image_id: str) -> Image:
     raise NotFoundError(f"the index has no image with the id {image_id[: limits.MAX_TAG_LENGTH]!r}")
 
 
-def analysis_of(resolved: Query, recipe: Recipe) -> Analysis:
-    return text_query(resolved.text, recipe) if resolved.HasField("text") else Analysis(resolved.data, recipe)
+def analysis_of(resolved: Query, recipe: Recipe, known: Features | None = None) -> Analysis:
+    if resolved.HasField("text"):
+        return text_query(resolved.text, recipe)
+    return Analysis(resolved.data, recipe, known)
 
 
 class QueryReader:
@@ -79,11 +84,26 @@ class QueryReader:
                 )
         return encode_working(pixels)
 
+    def known_features(self, query: Query) -> Features | None:
+        """A box on a large photo whose original is not stored still has that one's fine keypoints."""
+        if not (query.image_id and query.HasField("box")):
+            return None
+        image, box = stored_image(self._catalogue, query.image_id), query.box
+        if image.has_original or not (kept := self._pictures.keypoints(image)):
+            return None
+        pixels = checked_box((box.x, box.y, box.width, box.height), image.width, image.height)
+        if max(pixels[2:]) > MAX_SIDE_WITHOUT_DETAIL:
+            return None
+        return query_from_detail(Record(kept)[detail], *np.divide(pixels, max(image.width, image.height)))
+
     def preview(self, data: bytes) -> tuple[Array, int, int]:
         return decoded_by(self._decoders, preview_pixels, data)
 
     def _from_stored(self, image_id: str, as_sketch: bool, box: tuple[float, ...] | None) -> bytes:
         image = stored_image(self._catalogue, image_id)
+        if box is not None and image.has_original and not image.HasField("region"):
+            read = partial(query_pixels, as_sketch=as_sketch, box=box)
+            return encode_working(decoded_by(self._decoders, read, self._pictures.original(image)))
         jpeg = self._pictures.working(image)
         if box is None and not as_sketch:
             return jpeg

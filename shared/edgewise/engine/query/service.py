@@ -15,7 +15,7 @@ from edgewise.engine.index.management import Management
 from edgewise.engine.index.reindex import Reindexer
 from edgewise.engine.index.status import Monitor
 from edgewise.engine.query.gallery import StoredGallery
-from edgewise.engine.query.hits import best_hits, find_matches, searchable
+from edgewise.engine.query.hits import best_hits, find_matches, fit_boxes, mark_sure
 from edgewise.engine.query.reader import QueryReader, analysis_of, stored_image
 from edgewise.engine.query.streams import Streams
 from edgewise.engine.query.tracks import get_track, list_tracks
@@ -26,6 +26,7 @@ from edgewise.protocol.filters import All, AnyOf, parse_filter
 from edgewise.protocol.modes import mode_of
 from edgewise.retrieval.folding import fold_runs
 from edgewise.runtime import metrics
+from edgewise.runtime.arithmetic import on_one_thread
 from edgewise.runtime.workers import available_cores
 from edgewise.store.blobs.pictures import Pictures
 from edgewise.store.catalogue.database import Catalogue
@@ -83,12 +84,20 @@ class SearchService:
             generation = self._whole_generation()
             gallery = StoredGallery(generation, wanted)
             count = max(limit, _FRAMES_TO_FOLD) if request.fold else limit
+            analysis = analysis_of(query, generation.recipe, self._reader.known_features(request.query))
             with self._running:
-                analysis = analysis_of(query, generation.recipe)
                 matches = find_matches(query, analysis, gallery, count)
                 matches = self._streams.widen(query, analysis, gallery, matches, count)
             hits = best_hits(matches, count, self._catalogue)
-            return pb.SearchResponse(hits=(fold_runs(hits, gallery) if request.fold else hits)[:limit])
+            hits = (fold_runs(hits, gallery) if request.fold else hits)[:limit]
+            mark_sure(hits, query, analysis)
+            if request.without_boxes:
+                for hit in hits:
+                    hit.ClearField("box")
+            else:
+                with self._running:
+                    fit_boxes(hits, matches, query, analysis, gallery)
+            return pb.SearchResponse(hits=hits)
 
     def get_image(self, request: pb.GetImageRequest) -> pb.GetImageResponse:
         for _ in self._catalogue.changes(min(limits.MAX_WAIT_SECONDS, request.wait_seconds)):
@@ -132,14 +141,15 @@ class SearchService:
             gallery = StoredGallery(self._whole_generation(), parse_filter(request.filter))
             with self._catalogue.reading() as tables:
                 keys = tables.parts.keys(_listed(STATE_SEARCHABLE, request.filter))
-            groups = [
-                list(searchable(self._catalogue, group).values()) for group in find_duplicates(keys, gallery)
-            ]
-        ordered = [
-            sorted(group, key=lambda image: (-image.width * image.height, image.name)) for group in groups
-        ]
-        copies = sorted((group for group in ordered if len(group) > 1), key=lambda group: group[0].name)
-        return pb.ListDuplicatesResponse(groups=[pb.DuplicateGroup(images=group) for group in copies])
+                images = [part.image for part in tables.parts.by_key(keys).values()]
+            with on_one_thread():
+                groups = find_duplicates(images, gallery)
+        response = pb.ListDuplicatesResponse()
+        for group in groups:
+            response.groups.add(
+                images=[copy.image for copy in group], similarities=[copy.similarity for copy in group]
+            )
+        return response
 
     def get_status(self, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
         with suppress(EdgewiseError):  # whatever is in its way, the status must get through

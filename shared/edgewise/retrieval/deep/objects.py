@@ -8,12 +8,10 @@ from edgewise.analysis.features.network import BOX_CENTROIDS, embedding, without
 from edgewise.retrieval.deep.boxes import Sighting, find_box
 from edgewise.retrieval.fusion import Shortlist
 from edgewise.retrieval.method import Gallery, Match
-from edgewise.retrieval.objects import examine
+from edgewise.retrieval.objects import examine, is_located
 
 #: The most that the network gives. It cannot tell this very thing from its like, so it raises no alert alone.
 _NETWORK_SHARE = 0.55
-#: From this score up, the box is that of the keypoints or the pattern, which is finer than the network's.
-_LOCATED = 0.35
 _CANDIDATES = 160
 _WORD_CANDIDATES = 80
 
@@ -44,5 +42,5 @@ def _nearest(query: Analysis, gallery: Gallery, limit: int) -> dict[str, float]:
 
 def _fused(shortlist: Shortlist, classic: Match, seen: Sighting) -> Match:
     parts = {**classic.parts, "network": (1 - classic.score) * _NETWORK_SHARE * max(seen.best, 0.0)}
-    box = classic.box if classic.score >= _LOCATED else seen.box
+    box = classic.box if is_located(classic) else seen.box
     return replace(shortlist.match(classic.id, parts), box=box, verified=classic.verified)

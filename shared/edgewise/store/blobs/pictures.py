@@ -7,12 +7,13 @@ from google.protobuf.message import DecodeError
 
 from edgewise.errors import NotFoundError
 from edgewise.store.blobs.interface import Blobs
+from edgewise.v1.features_pb2 import Features
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.pipeline_pb2 import Picture
 
 #: Every blob that a part may have: its working image with its details as they were accepted, the bytes that
-#: were uploaded, and its details once they have changed.
-_ENDINGS = ("working", "original", "details")
+#: were uploaded, its details once they have changed, and a large photo's fine keypoints.
+_ENDINGS = ("working", "original", "details", "keypoints")
 FOLDERS = tuple(f"{number:02x}" for number in range(256))
 
 
@@ -26,6 +27,9 @@ class Pictures:
             self.blobs.put(_key(image.blob, "original"), original)
         self.blobs.put(_key(image.blob, "working"), Picture(image=image, jpeg=jpeg).SerializeToString())
 
+    def put_keypoints(self, image: Image, detail: Features) -> None:
+        self.blobs.put(_key(image.blob, "keypoints"), detail.SerializeToString())
+
     def put_details(self, images: Iterable[Image]) -> None:
         """Keeps a backup of the blobs alone as complete as the catalogue."""
         self.blobs.put_copies({_key(image.blob, "details"): image.SerializeToString() for image in images})
@@ -35,6 +39,13 @@ class Pictures:
         if not image.blob:
             raise NotFoundError(f"the image {image.id} has no picture, because {image.failure}")
         return self._picture(image.blob).jpeg
+
+    def keypoints(self, image: Image) -> Features | None:
+        """A large photo's detail. Where that is lost, the picture is still worth having."""
+        with suppress(NotFoundError, DecodeError):
+            if image.has_detail:
+                return Features.FromString(self.blobs.get(_key(image.blob, "keypoints")))
+        return None
 
     def original(self, image: Image) -> bytes:
         return self.blobs.get(_key(image.blob, "original"))

@@ -73,9 +73,14 @@ def find_keypoints(rgb: Array, limit: int = 400, kind: str = "sift", every_angle
 def _merit(points: Array, strengths: Array, side: int) -> Array:
     """Strength, raised for large points, which survive shrinking, and lowered by better ones close by."""
     strengths = strengths * points[:, 2] ** _SCALE_PREFERENCE
-    column, row = (points[:, :2] * (_GRID / side)).astype(np.intp).T
-    cell = row * _GRID + column
+    return np.asarray(strengths / (1 + ranks_in_cells(points, strengths, side / _GRID)) ** _CROWDING)
+
+
+def ranks_in_cells(points: Array, strengths: Array, cell_side: float) -> Array:
+    """For each point, how many stronger ones share its cell of a grid."""
+    column, row = (points[:, :2] * (1 / cell_side)).astype(np.intp).T
+    cell = row << 16 | column
     order = np.lexsort((-strengths, cell))
     rank = np.empty(len(points))
     rank[order] = np.arange(len(points)) - np.searchsorted(cell[order], cell[order])
-    return np.asarray(strengths / (1 + rank) ** _CROWDING)
+    return rank

@@ -40,13 +40,23 @@ class Alignment(NamedTuple):
     affine: Array
 
 
-def pack_places(places: Array, side: int) -> Array:
-    """`Keypoints.places` of a picture whose longer side is `side`, as `Landmarks.places`."""
+def pack_places(places: Array, side: float, steps: int = 256) -> Array:
+    """`Keypoints.places` of a picture whose longer side is `side`, as `Landmarks.places`.
+
+    x and y count `steps` to that side.
+    """
     packed = np.empty(places.shape)
-    packed[:, :2] = np.floor(places[:, :2] * (256 / side))
+    packed[:, :2] = np.floor(places[:, :2] * (steps / side))
     packed[:, 2] = np.rint(np.log2(places[:, 2] / side / _FINEST_SCALE) * _STEPS_PER_OCTAVE)
     packed[:, 3] = np.rint(places[:, 3] * (256 / math.tau)) % 256
-    return np.clip(packed, 0, 255).astype(np.uint8)
+    return np.clip(packed, 0, (steps - 1, steps - 1, 255, 255)).astype(np.min_scalar_type(steps - 1))
+
+
+def unpack_places(packed: Array, steps: int = 256) -> Array:
+    """The reverse of `pack_places`, in units of the longer side."""
+    places = np.add(packed, (0.5, 0.5, 0, 0)) * (1 / steps, 1 / steps, 1 / _STEPS_PER_OCTAVE, math.tau / 256)
+    places[:, 2] = _FINEST_SCALE * np.exp2(places[:, 2])
+    return np.asarray(places)
 
 
 def align(query: Landmarks, other: Landmarks, importance: Array | None = None) -> Alignment:
@@ -54,7 +64,7 @@ def align(query: Landmarks, other: Landmarks, importance: Array | None = None) -
 
     `importance` (float64, 0..1) scales each query keypoint's part in the support.
     """
-    pairs = _mutual_matches(query.signatures, other.signatures)
+    pairs = mutual_matches(query.signatures, other.signatures)
     importance = np.ones(len(query.places)) if importance is None else importance
     return Alignment(*_consensus(pairs, query.places, other.places, importance))
 
@@ -69,7 +79,7 @@ def _bits_set(word: np.uint64) -> int:
 
 
 @kernel
-def _mutual_matches(query: Array, other: Array) -> Array:
+def mutual_matches(query: Array, other: Array) -> Array:
     """Rows of differing bits, query keypoint and other keypoint; best first, and no keypoint twice."""
     # Distance and index share one integer, so that a plain minimum finds both.
     nothing = (_MAX_BITS + 1) << 16

@@ -51,6 +51,12 @@ def line_bounds(sketch: Array, window: Array) -> Array:
     return np.array([left, top, right - left, bottom - top]) if len(x) else np.zeros(4)
 
 
+def outline_of(drawing: Array) -> Array:
+    """1 for each of a drawing's dashes that lies on its outline, and 0 for the inner ones."""
+    x, y = (drawing[:, :2] * ((CELLS - 1) / np.maximum(drawing[:, :2].max(axis=0), 1))).T.copy()
+    return _on_outline(x, y, drawing[:, 3].astype(float))
+
+
 def mirrored(histograms: Array) -> Array:
     """The histograms of the left-to-right mirror image."""
     return np.roll(histograms[..., ::-1, :, ::-1], 1, axis=-3)

@@ -1,0 +1,1 @@
+"""Copies of a picture: finding likely pairs, laying one over the other, and comparing their pixels."""
