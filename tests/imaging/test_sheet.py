@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edgewise.imaging.sheet import Tile, contact_sheet
+from edgewise.imaging.sheet import Tile, contact_sheet, group_sheet
 
 GREEN = np.full((60, 80, 3), (0, 200, 0), np.uint8)
 
@@ -22,6 +22,23 @@ def test_hits_fill_rows_beside_the_query():
     none, five, six = (contact_sheet(Tile(GREEN), [Tile(GREEN)] * count).shape for count in (0, 5, 6))
     assert none[0] == five[0] < six[0]
     assert none[1] < five[1] == six[1]
+
+
+def test_each_group_starts_a_row_and_a_long_one_goes_on_below():
+    def shape(*sizes):
+        return group_sheet([[Tile(GREEN)] * size for size in sizes], columns=3).shape
+
+    assert shape(3)[0] < shape(4)[0] == shape(5)[0] == shape(2, 3)[0] < shape(6)[0]
+    assert shape(2)[1] < shape(3)[1] == shape(9)[1]
+
+
+def test_a_look_alike_is_drawn_without_the_accent():
+    def accented(**options):
+        sheet = contact_sheet(None, [Tile(GREEN, "a", 0.5, (9, 9, 30, 30), note="A note", **options)])
+        return (sheet == (255, 194, 75)).all(axis=2).any()
+
+    assert accented()
+    assert not accented(faded=True)
 
 
 @pytest.mark.parametrize("caption", ["a", "/long" * 200, "фото 写真 é\n\0\udcff"])
