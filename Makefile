@@ -7,7 +7,7 @@ QUICK := tests/runtime tests/imaging/test_decode.py tests/sources/test_connectio
 
 .PHONY: demo test test-quick test-slow platforms lint format protos cluster bench constraints
 
-demo: $(INSTALLED)  ## index sample photos, search them, and open the console
+demo: $(INSTALLED)  ## index sample photos and a clip, search them, and open the console
 	$(BIN)/edgewise demo $(DEMO)
 
 test: $(INSTALLED)

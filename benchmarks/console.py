@@ -55,7 +55,7 @@ def time_strokes(url):
         page.goto(url)
         page.evaluate(_TIMER)
         for strokes in sketches():
-            page.goto(f"{url}/#/search")
+            page.goto(f"{url}/#/search?by=drawing")
             page.locator("#results[aria-busy=false]").wait_for()
             for stroke in strokes:
                 drag(page.locator("canvas"), stroke)

@@ -32,10 +32,11 @@ def server(samples_folder, tmp_path_factory):
         assert process.wait(30) == 0 and not (data / "open").exists()
 
 
-def test_the_demo_leaves_a_picture_of_the_right_hits(tmp_path):
+def test_the_demo_shows_the_right_hits_and_a_clips_tracks(tmp_path):
     lines = run("demo", "--no-serve", cwd=tmp_path).stdout.splitlines()
     assert all("cat" in line for line in lines[3:7])
     assert Image.open(tmp_path / "demo" / "results.png").width > 600
+    assert sum(line.endswith("street.mp4") for line in lines) == 6
 
 
 @pytest.mark.parametrize(

@@ -20,9 +20,11 @@ def test_a_phone_draws_by_touch_and_nothing_lies_off_its_edge(open_page, samples
         "search": ".tile",
         f"search?within=range&label={'l' * 200}": ".tile",
         f"picture?id={long.id}": "h1",
+        "timeline": ".notice",
         "upload": ".notice",
         "live": ".tile",
         "alerts": "#matches > *",
+        "duplicates": "#groups > *",
         "api": "details",
     }
     for view, part in loaded.items():

@@ -67,6 +67,8 @@ def test_a_batch_with_one_bad_file_adds_the_others_and_gives_the_reason(open_pag
     samples.delete(labelled[0].id)
     open_view(page, "Upload")
     expect(page.locator("#uploaded .tile")).to_have_count(2)
+    samples.delete(labelled[1].id)
+    expect(page.locator("#uploaded .tile")).to_have_count(1)
 
 
 @pytest.mark.parametrize("way", ["pick", "drop"])

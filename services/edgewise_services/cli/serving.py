@@ -8,6 +8,7 @@ from typer import Option
 from edgewise_services.cli import options as shared
 from edgewise_services.cli.indexing import add_with_progress
 from edgewise_services.cli.searching import print_hits, save_sheet
+from edgewise_services.cli.tracks import print_tracks
 
 Host = Annotated[
     str | None, Option(help="Where to listen. Beyond loopback it needs keys.  [default: 127.0.0.1]")
@@ -56,13 +57,14 @@ def serve(
 
 
 def demo(
-    out: Annotated[Path, Option(metavar="DIR", help="Where its index and its picture go.")] = Path("demo"),
+    out: Annotated[Path, Option(metavar="DIR", help="Where its index, picture and clip go.")] = Path("demo"),
     serve: Annotated[bool, Option(help="End on the web console.")] = True,
     http_port: HttpPort = None,
 ) -> None:
-    """Index sample photos, search them and serve them, with nothing to prepare."""
+    """Index sample photos and a clip, search them and serve them, with nothing to prepare."""
     from edgewise.samples import PHOTOS, QUERIES
     from edgewise.sources.folders import Scan
+    from edgewise_services.cli.demo_clip import write_street
     from edgewise_services.cli.standalone import free_or_any, run_standalone
     from edgewise_services.runtime.settings import Settings
 
@@ -71,13 +73,19 @@ def demo(
     settings = Settings.model_construct(
         data=out / "index", profile="classic", port=free_or_any(50051), http_port=http_port, metrics_port=0
     )
-    query = str(QUERIES / "cat.jpg")
+    photos, query, clip = list(Scan([PHOTOS])), str(QUERIES / "cat.jpg"), out / "street.mp4"
     with shared.open_index(settings, create=True) as index:
-        add_with_progress(index, list(Scan([PHOTOS])), source="samples")
-        hits = index.search(query, limit=5)
-        print(f"Of {len(index)} sample photos, these are most like {query}:\n")
+        add_with_progress(index, photos, source="samples")
+        hits = index.search(query, limit=5, source="samples")
+        print(f"Of {len(photos)} sample photos, these are most like {query}:\n")
         print_hits(hits)
         print(flush=True)
         save_sheet(out / "results.png", index, query, hits)
+        if not clip.exists():
+            write_street(clip)
+        add_with_progress(index, list(Scan([clip])), source="street")
+        print(f"\nThese came and went in {clip}. The console's Timeline replays them:\n")
+        print_tracks(list(index.tracks(source="street")))
+        print(flush=True)
     if serve:
         run_standalone(settings)

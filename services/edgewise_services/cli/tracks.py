@@ -46,7 +46,7 @@ def tracks(
         if as_json:
             print_json(shown)
         else:
-            _print_tracks(shown)
+            print_tracks(shown)
         if next(found, None):
             say(f"These are the latest {limit:,}. --limit gives more.")
         if sheet:
@@ -79,7 +79,7 @@ def draw_clip(clip: Path) -> "dict[str, Array]":
     }
 
 
-def _print_tracks(shown: "list[Track]") -> None:
+def print_tracks(shown: "list[Track]") -> None:
     if not shown:
         say("There are no tracks. They come from cameras, and from videos by a camera that stands still.")
     rows = [

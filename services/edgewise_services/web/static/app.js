@@ -7,15 +7,17 @@ import { droppedFiles, holdsFolder } from "./files.js";
 import { entry, here } from "./links.js";
 import { followStatus, refreshStatus } from "./server.js";
 import * as alerts from "./views/alerts.js";
+import * as duplicates from "./views/duplicates.js";
 import * as live from "./views/live.js";
 import * as picture from "./views/picture.js";
 import * as api from "./views/reference.js";
 import * as search from "./views/search.js";
 import { searchByFile } from "./views/subject.js";
+import * as timeline from "./views/timeline.js";
 import * as upload from "./views/upload.js";
 
 /** Each has `show(parameters, signal)`, which may be async. The signal aborts when the address changes again. */
-const VIEWS = { search, picture, upload, live, alerts, api };
+const VIEWS = { search, picture, timeline, upload, live, alerts, duplicates, api };
 const REMEMBERED_PLACES = 50;
 
 /** By entry of the history: where the page was scrolled to, and what had the focus. */
@@ -32,6 +34,7 @@ async function route() {
   };
   const { name, visit } = shown;
   before.visit?.abort();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   places.set(before.entry, { top: scrollY, focused: document.activeElement });
   if (places.size > REMEMBERED_PLACES) places.delete(places.keys().next().value);
   if (name !== before.name) {
@@ -47,7 +50,7 @@ async function route() {
 
 function reveal(name) {
   for (const section of $("main").querySelectorAll(":scope > section")) section.hidden = section.id !== name;
-  for (const tab of $("nav").children) tab.ariaCurrent = tab.hash === `#/${name}`;
+  for (const tab of $(".top").querySelectorAll("a:not(.brand)")) tab.ariaCurrent = tab.hash === `#/${name}`;
   document.title = `${$(`#${name}`).dataset.title} · Edgewise`;
 }
 
@@ -101,6 +104,7 @@ try {
   addEventListener("popstate", route);
   route();
   acceptFiles();
+  addEventListener("click", ({ target }) => target.closest(".closes")?.closest("dialog").close());
   followStatus();
   alerts.followMatches();
 } catch (error) {

@@ -1,6 +1,6 @@
 // Building the page. Strings only ever become text nodes, and the content security policy forbids the rest.
 
-const SVG_TAGS = new Set(["svg", "use", "rect", "path"]);
+const SVG_TAGS = new Set(["svg", "use", "g", "rect", "path"]);
 const TOAST_SECONDS = 6;
 const MOST_TOASTS = 3;
 
@@ -22,6 +22,9 @@ export function h(name, attributes = {}, ...children) {
 }
 
 export const icon = (name) => h("svg.icon", {}, h("use", { href: `#i-${name}` }));
+
+/** The attributes of a control that shows only an icon. */
+export const named = (label) => ({ title: label, "aria-label": label });
 
 export const notice = (title, advice, action) =>
   h("div.notice", {}, h("h2", {}, title), h("p", {}, advice), action);

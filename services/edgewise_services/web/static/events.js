@@ -1,4 +1,8 @@
-// News that any view may act on: "status" after each look at the server, and "deleted" with a set of item ids.
+// News that any view may act on:
+// - "status", after each look at the server;
+// - "deleted", with a set of the items' ids, which is empty if they were deleted from elsewhere;
+// - "edited", when labels or metadata have changed;
+// - "alerts", when one is saved or removed.
 
 const events = new EventTarget();
 

@@ -90,7 +90,10 @@ export class Frame {
 
   #onKey(event) {
     const { width: right, height: bottom } = this.size;
-    if (event.key === "Enter" && this.box) this.onBox(this.box);
+    if (event.key === "Enter" && this.box) {
+      event.preventDefault(); // or it would also submit a dialog that the box opens
+      this.onBox(this.box);
+    }
     if (event.key === "Escape") this.draw(null);
     if (!ARROWS[event.key] || event.altKey) return;
     event.preventDefault();

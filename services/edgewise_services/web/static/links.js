@@ -5,8 +5,8 @@ import { queryString } from "./api.js";
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 /** A stroke's coordinates are whole numbers below this, so that a point takes three digits. */
 export const PAD_SIDE = 512;
-export const QUERY_NAMES = ["by", "strokes", "image", "photo", "pick", "box", "mode"];
-export const FILTER_NAMES = ["source", "label", "within", "since", "until", "fold"];
+export const QUERY_NAMES = ["by", "text", "strokes", "image", "crop", "photo", "pick", "box", "mode"];
+export const FILTER_NAMES = ["source", "label", "where", "folder", "within", "since", "until", "fold"];
 
 export const link = (view, parameters = {}) => `#/${view}${queryString(parameters)}`;
 

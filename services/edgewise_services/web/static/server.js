@@ -24,7 +24,9 @@ export async function followStatus() {
 
 async function look() {
   try {
+    const before = server.status;
     server.status = await call("GET", "status", {}, { patience: PATIENCE_SECONDS });
+    if (server.status.searchable < before?.searchable) tell("deleted", new Set());
     server.problem = null;
   } catch (error) {
     server.problem = error;

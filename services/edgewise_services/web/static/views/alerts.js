@@ -2,7 +2,7 @@
 
 import { apiUrl, call, get, pictureUrl } from "../api.js";
 import { $, h, icon, notice, reporting, showList, sleep, toast } from "../dom.js";
-import { on } from "../events.js";
+import { on, tell } from "../events.js";
 import { capital, shortTime } from "../format.js";
 import { servedImage } from "../images.js";
 import { here, link, pictureLink } from "../links.js";
@@ -85,7 +85,7 @@ async function showSaved() {
       {},
       "None yet. ",
       h("a", { href: link("search") }, "Search"),
-      " by sketch, photo or object, then choose Save as alert.",
+      " for something, then choose Save as alert. Or draw a zone in the timeline.",
     );
     showList($("#saved"), (await get("alerts")).alerts, savedAlert, advice);
   } catch (error) {
@@ -96,34 +96,48 @@ async function showSaved() {
   }
 }
 
-function savedAlert({ name, mode, min_score, sources, labels, zone, cooldown_seconds }) {
+function savedAlert({
+  name,
+  mode,
+  text,
+  min_score,
+  sources,
+  labels,
+  where,
+  folders,
+  zone,
+  cooldown_seconds,
+}) {
   const onclick = reporting(async () => {
-    if (confirm(`Remove the alert “${name}”?`)) await call("DELETE", "alerts", { name });
-    await showSaved();
+    if (!confirm(`Remove the alert “${name}”?`)) return;
+    await call("DELETE", "alerts", { name });
+    tell("alerts");
   });
+  const threshold = min_score === null ? "calibrated threshold" : `from ${min_score}`;
+  const target =
+    mode === "any" ? "Anything that moves" : `${text ? `“${text}”` : capital(mode)} · ${threshold}`;
   const scope = [
     sources.join(" or ") || "All sources",
     ...labels,
+    ...where.map((test) => JSON.stringify(test)),
+    ...folders,
     zone && "in a zone",
     cooldown_seconds && `${cooldown_seconds} s apart`,
   ];
   return h(
     "li",
     {},
-    servedImage(apiUrl("alerts/picture", { name })),
+    servedImage(text || mode === "any" ? "icon.svg" : apiUrl("alerts/picture", { name })),
     h(
       "div",
       {},
       h("strong", {}, name),
-      h(
-        "p.hint",
-        {},
-        `${capital(mode)} · ${min_score === null ? "calibrated threshold" : `from ${min_score}`}`,
-      ),
+      h("p.hint", {}, target),
       h("p.hint", {}, scope.filter(Boolean).join(" · ")),
     ),
     h("button.quiet.writes", { onclick, "aria-label": `Remove ${name}`, title: "Remove" }, icon("bin")),
   );
 }
 
-on("deleted", refetchMatches);
+on("alerts", () => $("#alerts").hidden || show());
+on("deleted", () => $("#alerts").hidden || refetchMatches());

@@ -56,5 +56,5 @@ const row = (name) =>
     "li",
     {},
     servedImage("icon.svg"),
-    h("div", {}, h("a", { href: link("search", { source: name }) }, h("strong", {}, name)), h("span")),
+    h("div", {}, h("a", { href: link("timeline", { source: name }) }, h("strong", {}, name)), h("span")),
   );

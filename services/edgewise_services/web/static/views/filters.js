@@ -12,13 +12,15 @@ const fields = form.elements;
 const toggle = $("#show-filters");
 const sources = new SourceMenu(fields.source);
 const labels = new Tags(fields.labels);
+const conditions = new Tags(fields.where);
+const folders = new Tags(fields.folder);
 const range = new TimeRange($("#range"));
 
 /** As the API takes them. */
 export function readFilters(parameters) {
   const start = new Date(Date.now() - 1000 * (parameters.get("within") ?? NaN)).toJSON();
-  const [source, label] = [parameters.getAll("source"), parameters.getAll("label")];
-  return { source, label, since: start ?? parameters.get("since"), until: parameters.get("until") };
+  const lists = valuesOf(["source", "label", "where", "folder"]);
+  return { ...lists, since: start ?? parameters.get("since"), until: parameters.get("until") };
 }
 
 export function showFilters(parameters) {
@@ -28,6 +30,9 @@ export function showFilters(parameters) {
   range.element.hidden = fields.within.value !== "range";
   range.show(parameters.get("since"), parameters.get("until"));
   labels.values = parameters.getAll("label");
+  conditions.values = parameters.getAll("where");
+  folders.values = parameters.getAll("folder");
+  folders.element.hidden = !parameters.has("folder"); // a picture's page leads here
   fields.fold.checked = parameters.has("fold");
   if (FILTER_NAMES.some((name) => parameters.has(name))) toggle.ariaExpanded = true;
 }
@@ -38,6 +43,8 @@ form.onchange = () => {
   const filters = {
     source: sources.values,
     label: labels.values,
+    where: conditions.values,
+    folder: folders.values,
     within: fields.within.value,
     ...(fields.within.value === "range" && range.read()),
     fold: fields.fold.checked && 1,

@@ -3,7 +3,7 @@
 import { get } from "../api.js";
 import { $, h, notice, showList, sleep } from "../dom.js";
 import { on } from "../events.js";
-import { bytes, capital, count, counted, milliseconds } from "../format.js";
+import { bytes, capital, count, counted, milliseconds, sentence } from "../format.js";
 import { refreshStatus, server } from "../server.js";
 import { arrivalTile } from "../tile.js";
 import { findLatestFrames, showCameras } from "./cameras.js";
@@ -50,6 +50,24 @@ function showStatus({ status, problem }) {
   $("#figures").replaceChildren(...figures(status));
   $("#stages").replaceChildren(stageTable(status.stages));
   showCameras(status.cameras, !problem);
+  $("#outputs").hidden = !status.outputs.length;
+  $("#outputs ul").replaceChildren(...status.outputs.map((output) => outputRow(output, !problem)));
+}
+
+function outputRow({ name, kind, state: reported, waiting, error }, isCurrent) {
+  const state = isCurrent ? reported : "unknown";
+  return h(
+    "li",
+    {},
+    h("strong", {}, name),
+    h("span.state", { "data-state": state }, capital(state)),
+    h(
+      "p.hint",
+      {},
+      `${kind === "mqtt" ? "MQTT" : "Webhook"}, ${counted(waiting, "match", "matches")} waiting`,
+    ),
+    error && h("p.hint.problem", {}, sentence(error)),
+  );
 }
 
 function figures({ searchable, pending, failed, profile, disk, reindex }) {

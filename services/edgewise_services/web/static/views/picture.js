@@ -3,10 +3,13 @@
 import { apiUrl, getImage, pictureUrl } from "../api.js";
 import { offerToDelete } from "../deleting.js";
 import { $, errorNotice, h, icon, notice, pressOnly, reporting } from "../dom.js";
+import { on } from "../events.js";
 import { capital, clipTime, fullTime, sentence, shortName } from "../format.js";
 import { Frame } from "../frame.js";
 import { servedImage } from "../images.js";
 import { go, goBack, link, pictureLink, readBox, rewrite, searchLink } from "../links.js";
+import { timelineLink } from "../tracks.js";
+import { offerEdit } from "./edit.js";
 
 const VIEWS = {
   "": "Drag a box on the picture to find that object.",
@@ -91,11 +94,17 @@ function viewer(image, parameters) {
 
 function details(image) {
   const { id, name, source, labels } = image;
+  const folder = name.match(/^(\/.*)\//)?.[1];
+  const metadata = Object.entries(image.metadata);
   const facts = {
     Source: h("a", { href: link("search", { source }) }, source),
     Captured: fullTime(image.captured),
     Page: image.page !== null && String(image.page),
-    "In the clip": image.clip_seconds !== null && clipTime(image.clip_seconds),
+    "In the clip": image.clip_seconds !== null && [
+      clipTime(image.clip_seconds),
+      " · ",
+      h("a", { href: timelineLink(image) }, "Timeline"),
+    ],
     Size: `${image.width} × ${image.height}`,
     Labels:
       labels.length &&
@@ -105,7 +114,8 @@ function details(image) {
         labels.map((label) => h("a.tag", { href: link("search", { label }) }, label)),
       ),
     State: image.state !== "searchable" && sentence(image.failure ?? "not yet searchable"),
-    Name: name !== shortName(image) && name,
+    Folder: folder && h("a", { href: link("search", { folder }) }, folder),
+    Name: !folder && name !== shortName(image) && name,
     Id: h("code", {}, id),
   };
   const remove = reporting(async () => (await offerToDelete([image])) && goBack(searchLink({})));
@@ -118,13 +128,29 @@ function details(image) {
       {},
       Object.entries(facts).flatMap(([term, fact]) => (fact ? [h("dt", {}, term), h("dd", {}, fact)] : [])),
     ),
+    metadata.length &&
+      h(
+        "dl.metadata",
+        {},
+        metadata.flatMap(([key, value]) => [
+          h("dt", {}, key),
+          h(
+            "dd",
+            {},
+            h("a", { href: link("search", { where: JSON.stringify({ [key]: value }) }) }, String(value)),
+          ),
+        ]),
+      ),
     h("a.button.primary", { href: searchLink({ image: id }) }, icon("search"), "More like this"),
     h(
       "div.row.even",
       {},
       image.has_original &&
         h("a.button", { href: apiUrl(`originals/${encodeURIComponent(id)}`) }, icon("download"), "Original"),
+      h("button.writes", { onclick: reporting(() => offerEdit([image])) }, icon("tag"), "Edit"),
       h("button.writes", { onclick: remove }, icon("bin"), "Delete"),
     ),
   );
 }
+
+on("edited", () => $("#picture").hidden || go(location.hash, true));

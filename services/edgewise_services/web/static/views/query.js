@@ -4,15 +4,18 @@ import { $, pressOnly } from "../dom.js";
 import { go, QUERY_NAMES, readBox, readStrokes, searchLink, valuesOf } from "../links.js";
 import { showDrawing } from "./drawing.js";
 import { pickedPhoto, showSubject } from "./subject.js";
+import { readsWords, showWords } from "./words.js";
 
-const WAYS = { drawing: showDrawing, photo: showSubject };
+const WAYS = { words: showWords, drawing: showDrawing, photo: showSubject };
 
 /** By way: its latest query, which is back when the way is chosen again. */
 const latest = {};
 const wayButtons = $("#ways").children;
 
 export function readQuery(parameters) {
-  const { by, image, photo, pick, mode } = Object.fromEntries(parameters);
+  const { by, text, image, crop, photo, pick, mode } = Object.fromEntries(parameters);
+  if (text) return { way: "words", text, mode: "text" };
+  if (crop) return { way: "photo", image: crop, isCrop: true, mode: "object" };
   const box = readBox(parameters.get("box"));
   if (image || photo) {
     const body = image ? undefined : pickedPhoto(pick);
@@ -20,7 +23,7 @@ export function readQuery(parameters) {
   }
   const strokes = readStrokes(parameters.get("strokes"));
   if (strokes.length) return { way: "drawing", strokes, body: JSON.stringify(strokes), mode: "sketch" };
-  return { way: Object.hasOwn(WAYS, by) ? by : "drawing" };
+  return { way: Object.hasOwn(WAYS, by) ? by : readsWords() ? "words" : "drawing" };
 }
 
 export function showQuery(query) {

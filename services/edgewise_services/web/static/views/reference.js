@@ -81,7 +81,8 @@ function curl({ path, verb, parameters = [], requestBody, security }) {
   return [
     "curl",
     verb !== "get" && (verb !== "post" || !requestBody) && `-X ${verb.toUpperCase()}`,
-    requestBody && (json ? `--json '${JSON.stringify(json)}'` : "--data-binary @photo.jpg"),
+    requestBody &&
+      (json ? `--json '${JSON.stringify(json).replaceAll("$ID", `'"$ID"'`)}'` : "--data-binary @photo.jpg"),
     session.needs_key && security && '-H "Authorization: Bearer $KEY"',
     `"${address.href.replaceAll("%24", "$")}"`,
   ]

@@ -2,18 +2,29 @@
 
 import { $, errorNotice, h, notice, showOnly, toast } from "../dom.js";
 import { on } from "../events.js";
-import { counted } from "../format.js";
+import { count } from "../format.js";
 import { entry, link, QUERY_NAMES, valuesOf } from "../links.js";
 import { refreshStatus, server } from "../server.js";
 import { readFilters, showFilters } from "./filters.js";
 import { readQuery, showQuery } from "./query.js";
 import { Results } from "./results.js";
 import { offerAlert } from "./save-alert.js";
+import { showSelection } from "./selection.js";
 
 const SLOW_MS = 400;
 const REMEMBERED_SEARCHES = 20;
-const TITLES = { photo: "Similar photos", object: "With this object", sketch: "Shaped like this" };
-const ADVICE = { photo: "Try another photo.", object: "Try a larger box.", sketch: "Try more strokes." };
+const TITLES = {
+  text: "As described",
+  photo: "Similar photos",
+  object: "With this object",
+  sketch: "Shaped like this",
+};
+const ADVICE = {
+  text: "Try other words.",
+  photo: "Try another photo.",
+  object: "Try a larger box.",
+  sketch: "Try more strokes.",
+};
 
 const grid = $("#results");
 /** By entry of the history: its address and results, for the Back button to find as they were left. */
@@ -24,8 +35,15 @@ let visit = null;
 export function show(parameters, signal) {
   const query = readQuery(parameters);
   if (remembered.get(entry())?.address !== location.hash) {
-    const { image, body, box, mode } = query;
-    const asked = (image || body) && { image, body, box: box?.join(), mode, fold: parameters.has("fold") };
+    const { text, image, body, box, mode } = query;
+    const asked = (text || image || body) && {
+      text,
+      image,
+      body,
+      box: box?.join(),
+      mode,
+      fold: parameters.has("fold"),
+    };
     remembered.delete(entry());
     remembered.set(entry(), { address: location.hash, results: new Results(asked, readFilters(parameters)) });
     if (remembered.size > REMEMBERED_SEARCHES) remembered.delete(remembered.keys().next().value);
@@ -55,12 +73,26 @@ async function fetchMore() {
 function showResults() {
   const { tiles, error, query, hasMore } = results;
   const instead = () => (error ? errorNotice("The search did not work", error, fetchMore) : nothingFound());
-  showOnly(grid, tiles.size ? [...tiles.values()] : [instead()]);
+  showOnly(grid, tiles.size ? divided(tiles) : [instead()]);
+  showSelection(tiles);
   grid.classList.remove("slow");
-  $("#results-note").textContent = query && tiles.size ? counted(tiles.size, "hit") : "";
+  $("#results-note").textContent = query && tiles.size ? tally([...tiles.keys()]) : "";
   $("#more-problem").textContent = error && tiles.size ? error.message : "";
   $("#more").hidden = !hasMore;
   grid.ariaBusy = $("#more").ariaDisabled = false;
+}
+
+/** The tiles, with a line where the sure matches end. */
+function divided(tiles) {
+  const elements = [...tiles.values()];
+  const end = [...tiles.keys()].findIndex(({ sure }) => sure === false);
+  const words = end ? "These only look alike." : "No sure match. These only look alike.";
+  return end < 0 ? elements : elements.toSpliced(end, 0, h("p.divider", {}, words));
+}
+
+function tally(hits) {
+  const sure = hits.filter((hit) => hit.sure).length;
+  return `${count(sure)} sure of ${count(hits.length)}`;
 }
 
 function nothingFound() {
@@ -88,5 +120,5 @@ $("#copy-link").onclick = async () => {
 };
 on("deleted", (items) => {
   for (const search of remembered.values()) search.results.drop(items);
-  if (!$("#search").hidden) showResults();
+  if (items.size && !$("#search").hidden) showResults();
 });

@@ -27,7 +27,7 @@ export function searchByFile(file) {
 
 export function showSubject(query) {
   const subject = query.image ?? query.body;
-  $("#modes").hidden = !subject || isSvg(subject);
+  $("#modes").hidden = !subject || isWhole(query);
   pressOnly(modeButtons, query.mode);
   if (subject && subject === shown.subject) {
     shown.query = query;
@@ -50,7 +50,7 @@ async function load(query) {
     const [picture, size] = image
       ? [servedImage(pictureUrl(image)), await getImage(image)]
       : await preview(body);
-    mine.frame = isSvg(mine.subject)
+    mine.frame = isWhole(query)
       ? new Frame(h("div.frame.large"), picture, size)
       : Frame.large(picture, size, mine.query.box, (box) => change({ box: box.join() }));
     content = mine.frame.element;
@@ -70,7 +70,9 @@ async function preview(file) {
   return [h("img", { src, alt: "", onload: () => URL.revokeObjectURL(src) }), size];
 }
 
-const isSvg = (subject) => subject.type === "image/svg+xml";
+const isSvg = (file) => file?.type === "image/svg+xml";
+/** A track's crop and an SVG are searched for as they are: with no box, and in one mode. */
+const isWhole = ({ isCrop, body }) => isCrop || isSvg(body);
 const choose = () => $("#photo-file").click();
 const change = (changes) => go(searchLink({ ...valuesOf(["image", "photo", "pick"]), ...changes }));
 const placeholder = (title, advice) =>
@@ -92,4 +94,4 @@ $("#photo-file").onchange = ({ target }) => {
   target.value = "";
 };
 on("status", ({ problem }) => !problem && shown.isWorthRetrying && load(shown.query));
-on("deleted", () => shown.query?.image && load(shown.query));
+on("deleted", (items) => items.size && shown.query?.image && load(shown.query));

@@ -113,4 +113,4 @@ for (const [button, input] of [
 form.onsubmit = (event) => event.preventDefault();
 $("#stop-upload").onclick = () => (queue.isStopping ? queue.abort() : queue.stop());
 addEventListener("beforeunload", (event) => queue.isBusy && !queue.isStopping && event.preventDefault());
-on("deleted", dropDeleted);
+on("deleted", () => $("#upload").hidden || dropDeleted());
