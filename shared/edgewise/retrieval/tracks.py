@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from edgewise.analysis.feature import Analysis
-from edgewise.analysis.features.looks import LOOKS, look, query_looks
+from edgewise.analysis.features.looks import LOOKS, look, query_looks, view_size
 from edgewise.retrieval.method import Gallery, Match
 from edgewise.v1.image_pb2 import KIND_CROP, KIND_VIEW
 from edgewise.vision.arrays import Array
@@ -16,9 +16,14 @@ from edgewise.vision.vectors import unit
 
 _CANDIDATES = 200
 #: Likenesses of signatures, and the scores that they give. docs/methods/tracks.md has the calibration.
-_LIKENESSES, _SCORES = (0.3, 0.7, 0.84, 0.9, 1.0), (0.0, 0.4, 0.6, 0.8, 1.0)
+_LIKENESSES, _SCORES = (0.2, 0.65, 0.83, 0.9, 1.0), (0.0, 0.4, 0.6, 0.8, 1.0)
 #: What the likeness gives up if the thing is taken to fill the query, since most boxes are drawn loosely.
 _FILLING = np.array([0, 0.03])
+# A small view is blurred, and so a little like everything: it loses _BLUR over its size in pixels.
+_BLUR, _SMALLEST, _CUT_OFF = 6.5, 8.0, 0.05
+# Look-alikes come close to the thing itself, so a view behind the best loses this many times the gap besides.
+# That is capped, so that a close likeness is sure however many better ones there are.
+_RIVALRY, _MOST_RIVALRY = 5.0, 0.06
 #: From the first likeness to the second, the thing goes from not being in a matched box to being there.
 _ABSENT, _PRESENT = 0.7, 0.85
 _SAME_PATTERN = 0.75
@@ -28,11 +33,21 @@ def by_look(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """A match for each of the closest views, of which a track has several."""
     views, looks = gallery.of_kinds(KIND_CROP, KIND_VIEW), query[query_looks]
     nearest = views.nearest(LOOKS, digest(looks.sum(axis=0)), max(MOST_VIEWS * limit, _CANDIDATES))
-    matches = []
-    for id, record in views.records(list(nearest)).items():
-        score = float(np.interp((looks @ unit(record[look]) - _FILLING).max(), _LIKENESSES, _SCORES))
-        matches.append(Match(id, score, None, {"look": score}))
-    return matches
+    if not (records := views.records(list(nearest))):
+        return []
+    stored = unit(np.array([record[look] for record in records.values()]))
+    likenesses = (stored @ looks.T - _FILLING).max(axis=1)
+    if not gallery.pairwise:
+        likenesses = _among_rivals(likenesses, np.array([record[view_size] for record in records.values()]))
+    scores = np.interp(likenesses, _LIKENESSES, _SCORES).tolist()
+    return [Match(id, score, None, {"look": score}) for id, score in zip(records, scores, strict=True)]
+
+
+def _among_rivals(likenesses: Array, sizes: Array) -> Array:
+    """The most telling view keeps its likeness, and the others lose more than they fall short of it."""
+    merits = likenesses - _BLUR / (sizes[:, 0] + _SMALLEST) - _CUT_OFF * sizes[:, 1]
+    gaps = merits.max() - merits
+    return np.asarray(likenesses[merits.argmax()] - gaps - np.minimum(_RIVALRY * gaps, _MOST_RIVALRY))
 
 
 def presence(query: Analysis, frame: Array, box: Box) -> float:

@@ -131,7 +131,7 @@ class Recorder:
         window = window_of(widened(self._in_frame(view.box)), self._shape)
         part = Image(kind=KIND_CROP if is_best and self._live else KIND_VIEW, region=_box(box_of(window)))
         part.sighting.CopyFrom(self._sighting(track, view))
-        part.sighting.mask = np.packbits(view.mask > 127).tobytes()
+        part.sighting.mask = np.packbits(view.figure[..., 3] > 127).tobytes()
         crop = self._shot(encode_working(view.frame[window]), view.time, part)
         crop = replace(crop, track=entry.number, view=entry.views)
         if not self._live:

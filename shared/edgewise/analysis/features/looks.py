@@ -13,6 +13,7 @@ from edgewise.vision.vectors import unit
 
 GLIMPSE_SIZE = 64, 48
 _SCANNED_SIZE = 24, 16
+_EDGE = 2  # pixels
 
 
 @feature("figure")
@@ -39,6 +40,17 @@ def look(analysis: Analysis) -> Array:
 @feature("signature_digest")
 def look_digest(analysis: Analysis) -> Array:
     return digest(unit(analysis[look]))
+
+
+@feature("view_size")
+def view_size(analysis: Analysis) -> Array:
+    """The square root of the thing's area in the frame's pixels, and 1 if the frame's edge cuts it off."""
+    image, share = analysis.image, analysis[figure][..., 3].mean() / 255
+    if image is None or not image.HasField("sighting"):
+        return np.array([np.sqrt(share * analysis.rgb[..., 0].size), 0], np.float32)
+    box = image.sighting.box
+    clearance = min(box.x, box.y, image.width - box.x - box.width, image.height - box.y - box.height)
+    return np.array([np.sqrt(share * box.width * box.height), clearance <= _EDGE], np.float32)
 
 
 @feature("query_looks")
@@ -70,7 +82,7 @@ def direction_of(small: Array) -> Array:
 LOOKS = Space(look_digest, "dense", DIGEST_SIZE)
 GLIMPSES = Space(glimpse_direction, "dense", _SCANNED_SIZE[0] * _SCANNED_SIZE[1])
 
-LOOKS_FAMILY = Family("looks", version=1, kinds=(KIND_CROP, KIND_VIEW), spaces=(LOOKS,), record=(look,))
+LOOKS_FAMILY = Family("looks", version=1, kinds=(KIND_CROP, KIND_VIEW), spaces=(LOOKS,), record=(look, view_size))
 MOMENTS_FAMILY = Family(
     "moments", version=1, kinds=(KIND_MOMENT, KIND_TRACK), spaces=(GLIMPSES,), record=(glimpse,)
 )

@@ -27,7 +27,7 @@ def has_shown_itself(thing: Thing, others: list[Thing], rgb: Array, background: 
     if thing.frames < _CONFIRMING_FRAMES:
         return False
     travelled = _has_travelled(thing)
-    if not (travelled or _has_stayed(thing, rgb.shape)) or _is_dwarfed(thing, others):
+    if not (travelled or _has_stayed(thing, rgb.shape)) or is_dwarfed(thing, others, _DWARFED):
         return False
     return is_real(thing.blob, rgb, background) if travelled else is_real(thing.blob, rgb, background, _CLEAR)
 
@@ -45,9 +45,9 @@ def _has_stayed(thing: Thing, shape: tuple[int, ...]) -> bool:
     return bool(large and not overlay and thing.last_seen - thing.first_seen > _STAYING_SECONDS)
 
 
-def _is_dwarfed(thing: Thing, others: list[Thing]) -> bool:
-    """Whether it is right beside something far larger, of which it may be a foot or a reflection."""
+def is_dwarfed(thing: Thing, others: list[Thing], factor: float) -> bool:
+    """Whether it is right beside something that much larger, of which it may be a foot or a reflection."""
     larger = [
-        other for other in others if other.confirmed and area_of(other.box) > _DWARFED * area_of(thing.box)
+        other for other in others if other.confirmed and area_of(other.box) > factor * area_of(thing.box)
     ]
     return any(shared_area(widened(other.box), thing.box) for other in larger)

@@ -6,13 +6,14 @@ import numpy as np
 
 from edgewise.vision.arrays import Array
 from edgewise.vision.tracking.boxes import area_of, centre_of, shared_area, size_of
-from edgewise.vision.tracking.figures import figure_of, mask_of, widened
+from edgewise.vision.tracking.confirming import is_dwarfed
+from edgewise.vision.tracking.figures import figure_of, mask_of
 from edgewise.vision.tracking.signatures import signature
 from edgewise.vision.tracking.things import Thing
 from edgewise.vision.vectors import unit
 
 #: A thing is in the clear while others cover, or are covered by, less than this share of its box.
-_COVERED = 0.3
+_COVERED = 0.4
 #: For how many frames it must be in the clear before its look is trusted.
 _TELLING_FRAMES = 3
 # The likeness below which a thing is no longer its track's, and above which it takes up a lost track.
@@ -26,8 +27,8 @@ _WAITING_SECONDS, _ROAMING = 3.0, 1.0
 _DOUBTFUL_SECONDS = 5.0
 #: For how long a new thing that shows no clear look waits for one, before it gets a track of its own.
 _NEWCOMER_SECONDS = 1.0
-#: In how many frames a new track must be sure, if its thing is alone and if it is beside another.
-_FRAMES_ALONE, _FRAMES_BESIDE = 2, 10
+#: In how many frames a new track must be sure: usually, and beside something of this many times its area.
+_FRAMES_ALONE, _FRAMES_BESIDE, _LARGER = 2, 15, 1.8
 #: While a thing is beyond doubt, its look is checked only in one of so many frames.
 _CHECK_EVERY = 3
 
@@ -75,9 +76,7 @@ class Identities:
                 self._identify(thing, time)
         for track in self.tracks:
             if not track.established and track.thing and track.path[-1][0] == time:
-                around = widened(track.thing.box)
-                beside = any(shared_area(around, other.box) for other in things if other is not track.thing)
-                track.standing += 1 / (_FRAMES_BESIDE if beside else _FRAMES_ALONE)
+                track.standing += 1 / (_FRAMES_BESIDE if is_dwarfed(track.thing, things, _LARGER) else _FRAMES_ALONE)
         ended = [
             track for track in self.tracks if not track.thing and time - track.path[-1][0] > _WAITING_SECONDS
         ]

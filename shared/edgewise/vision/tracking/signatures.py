@@ -15,7 +15,7 @@ _GREYISH, _VIVID = 4.0, 70.0  # grey levels
 _TEXTURE_BINS = 1, 5, 9
 _SMOOTH, _SHARP = 0.01, 0.3
 #: Texture's share of the likeness of two signatures.
-_TEXTURE = 0.3
+_TEXTURE = 0.4
 #: A band counts by this power of how much of the thing it holds.
 _FULLNESS = 0.3
 

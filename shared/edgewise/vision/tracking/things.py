@@ -14,7 +14,9 @@ _SIZE_RATE, _LOOK_RATE, _SPEED_RATE = 0.3, 0.25, 0.35
 #: Among others, a thing's pixels are less certain, so its size and look change this much more slowly.
 _CROWDED = 0.15
 #: How far a thing may be from where it was expected, in its own widths, and how much further each second.
-_REACH, _REACH_A_SECOND, _FIRST_REACH = 0.3, 1.0, 1.0
+_REACH, _REACH_A_SECOND, _LONGEST_REACH = 0.3, 1.0, 1.2
+#: Until its speed is known, its reach grows by this much a second: enough for a runner.
+_FASTEST, _FURTHEST = 15.0, 2.5
 _YOUNG_FRAMES = 3
 
 
@@ -69,8 +71,10 @@ class Thing:
     def expected(self, time: float) -> tuple[Array, Array]:
         """Its box at that time, and how far off that may be, across and down."""
         elapsed, size = time - self.last_seen, size_of(self.box)
-        share = _FIRST_REACH if self.frames == 1 else _REACH + _REACH_A_SECOND * elapsed
-        reach = np.full(2, max(min(share, 1.2) * min(size.min(), size.max() / 2), 4.0))
+        share = min(_REACH + _REACH_A_SECOND * elapsed, _LONGEST_REACH)
+        if self.frames == 1:
+            share = min(_FASTEST * elapsed, _FURTHEST)
+        reach = np.full(2, max(share * min(size.min(), size.max() / 2), 4.0))
         return self.box + np.tile(self.velocity * elapsed, 2), reach
 
     def see(self, aligned: Array, blob: Blob, rgb: Array, time: float) -> None:

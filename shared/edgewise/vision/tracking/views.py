@@ -5,7 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from edgewise.vision.arrays import Array
+from edgewise.vision.tracking.background import Background
 from edgewise.vision.tracking.boxes import area_of, overlap, shared_area
+from edgewise.vision.tracking.figures import figure_of, mask_of
+from edgewise.vision.tracking.illusions import is_real
+from edgewise.vision.tracking.signatures import signature
 from edgewise.vision.tracking.things import Thing
 
 #: The best view of each period, in seconds, is a candidate. Periods double, so a long stay adds few.
@@ -15,6 +19,7 @@ MOST_VIEWS = 6
 _NOVEL, BETTER = 0.93, 1.3
 #: One that is this much worse than the best so far is not worth its cost.
 _POOR = 0.5
+_WORTH_A_LOOK = 1.04  # times the candidate's quality
 #: A thing that stays cut off by the frame's edge for this long may never be wholly in view.
 _ENTERING_SECONDS = 0.7
 #: A box that is less full than this probably holds more than the thing.
@@ -27,9 +32,7 @@ class View(NamedTuple):
     frame: Array
     #: The thing, in the tracker's pixels.
     box: Array
-    #: uint8 over the box, in the size of a figure.
-    mask: Array
-    look: Array
+    figure: Array
     quality: float
     whole: bool
 
@@ -54,11 +57,14 @@ class Album:
         self._best = 0.0
         self._has_whole = False
 
-    def wants(self, quality: float) -> bool:
-        return self._candidate is None or quality > self._candidate.quality
-
-    def offer(self, view: View) -> None:
-        self._candidate = view
+    def consider(self, thing: Thing, frame: Array, rgb: Array, background: Background) -> None:
+        """Take the thing as it is now for the candidate, if that is better. `rgb` is the tracker's `frame`."""
+        quality = quality_of(thing)
+        if self._candidate and quality < _WORTH_A_LOOK * self._candidate.quality:
+            return
+        if is_real(thing.blob, rgb, background):
+            figure = figure_of(rgb, thing.box, mask_of(thing.blob, thing.box))
+            self._candidate = View(thing.last_seen, frame, thing.box, figure, quality, not thing.at_border)
 
     def take(self, time: float, ended: bool) -> View | None:
         """The view to index now, if any."""
@@ -71,11 +77,12 @@ class Album:
             return None
         self._candidate, self._due = None, time + self._period
         self._period = min(2 * self._period, _LONGEST_PERIOD)
-        novel = all(view.look @ look < _NOVEL for look in self._looks) and len(self._looks) < MOST_VIEWS
+        look = signature(view.figure)
+        novel = all(look @ kept < _NOVEL for kept in self._looks) and len(self._looks) < MOST_VIEWS
         if not (
             first_whole or view.quality > BETTER * self._best or (novel and view.quality > _POOR * self._best)
         ):
             return None
-        self._looks.append(view.look)
+        self._looks.append(look)
         self._best, self._has_whole = max(self._best, view.quality), self._has_whole or view.whole
         return view

@@ -10,13 +10,10 @@ import numpy as np
 
 from edgewise.vision.arrays import Array
 from edgewise.vision.tracking.boxes import window_of
-from edgewise.vision.tracking.figures import figure_of, mask_of
 from edgewise.vision.tracking.identities import Identities, Track
-from edgewise.vision.tracking.illusions import is_real
-from edgewise.vision.tracking.signatures import signature
 from edgewise.vision.tracking.stillness import glance, same_view
 from edgewise.vision.tracking.tracker import Tracker
-from edgewise.vision.tracking.views import Album, View, quality_of
+from edgewise.vision.tracking.views import Album, View
 
 #: Frames a second that are looked at while something moves, and while nothing does.
 BUSY_RATE, QUIET_RATE = 10, 5
@@ -92,8 +89,11 @@ class Watcher:
         updates = self.finish() if self._tracker.jumped else []
         updates += self._close(self._identities.update(self._tracker.things, rgb, time))
         for track in self._identities.tracks:
+            album = self._albums.setdefault(track, Album(time, self._eager))
+            if track.thing and track.path[-1][0] == time:
+                album.consider(track.thing, frame, rgb, self._tracker.background)
             if track.established:
-                updates.append(Update(track, self._next_view(self._tracker, track, frame, rgb, time), False))
+                updates.append(Update(track, album.take(time, ended=False), False))
         return News(updates, new_scene=self._is_new_scene(self._tracker, time))
 
     def finish(self) -> list[Update]:
@@ -101,22 +101,8 @@ class Watcher:
         return self._close(self._identities.end_all())
 
     def _close(self, tracks: list[Track]) -> list[Update]:
-        albums = {track: self._albums.pop(track) for track in tracks if track in self._albums}
-        return [Update(track, album.take(self._seen, ended=True), True) for track, album in albums.items()]
-
-    def _next_view(
-        self, tracker: Tracker, track: Track, frame: Array, rgb: Array, time: float
-    ) -> View | None:
-        if track not in self._albums:
-            self._albums[track] = Album(time, self._eager)
-        album, thing = self._albums[track], track.thing
-        if thing and track.path[-1][0] == time and album.wants(quality := quality_of(thing)):
-            if not is_real(thing.blob, rgb, tracker.background):
-                return album.take(time, ended=False)
-            mask = mask_of(thing.blob, thing.box)
-            look = signature(figure_of(rgb, thing.box, mask))
-            album.offer(View(time, frame, thing.box, mask, look, quality, not thing.at_border))
-        return album.take(time, ended=False)
+        albums = {track: self._albums.pop(track) for track in tracks}
+        return [Update(track, albums[track].take(self._seen, True), True) for track in tracks if track.established]
 
     def _settle(self, rgb: Array, time: float) -> News:
         if not same_view(self._reference, now := glance(rgb[..., 1])):
