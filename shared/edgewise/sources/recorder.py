@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import count
 
+import cv2
 import numpy as np
 
-from edgewise.imaging.working import encode_jpeg, encode_working
+from edgewise.imaging.working import WORKING_SIDE, encode_jpeg, encode_working
 from edgewise.sources.gate import DEFAULT_RATE, Gate
 from edgewise.sources.shots import Shot
 from edgewise.v1.image_pb2 import (
@@ -165,7 +166,10 @@ class Recorder:
         return box_of(window_of(np.rint(box * self._watcher.scale), self._shape))
 
     def _frame(self, rgb: Array, time: float, part: Image) -> Shot:
-        shot = self._shot(encode_working(rgb), time, part)
+        scale = WORKING_SIDE / max(rgb.shape)
+        # By less than half, plain interpolation is as good as averaging, and takes a tenth of the time.
+        small = cv2.resize(rgb, None, fx=scale, fy=scale) if 0.5 < scale < 1 else rgb
+        shot = self._shot(encode_working(small), time, part)
         return replace(shot, full_size=encode_jpeg(rgb)) if self._keep_full_size else shot
 
     def _shot(self, jpeg: bytes, time: float, part: Image) -> Shot:

@@ -82,7 +82,9 @@ def direction_of(small: Array) -> Array:
 LOOKS = Space(look_digest, "dense", DIGEST_SIZE)
 GLIMPSES = Space(glimpse_direction, "dense", _SCANNED_SIZE[0] * _SCANNED_SIZE[1])
 
-LOOKS_FAMILY = Family("looks", version=1, kinds=(KIND_CROP, KIND_VIEW), spaces=(LOOKS,), record=(look, view_size))
+LOOKS_FAMILY = Family(
+    "looks", version=1, kinds=(KIND_CROP, KIND_VIEW), spaces=(LOOKS,), record=(look, view_size)
+)
 MOMENTS_FAMILY = Family(
     "moments", version=1, kinds=(KIND_MOMENT, KIND_TRACK), spaces=(GLIMPSES,), record=(glimpse,)
 )

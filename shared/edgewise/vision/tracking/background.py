@@ -29,7 +29,7 @@ _RELUCTANCE = 0.15
 _AGREEMENT = 16  # grey levels beyond which two samples simply disagree
 _FIRST_SPREAD = 0.6  # of the samples' disagreement is taken for noise, and the rest for passers-by
 _CONTRAST_SECONDS = 1.0
-_SAMPLES_ACROSS = 48
+_SAMPLES_ACROSS = 32
 _LEAST_GAIN = 0.01  # smaller changes of exposure are left to the running mean
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 

@@ -54,13 +54,10 @@ def blob_in(mask: Array, left: int = 0, top: int = 0) -> Blob:
 
 def trimmed(blob: Blob) -> Blob:
     """Without the wisps at its edges, such as a tape that it passes or the streak of its shadow."""
-    mask = blob.mask
-    columns, rows = (
-        np.flatnonzero(sums >= _WISP * sums.max()) for sums in (mask.sum(axis=0), mask.sum(axis=1))
-    )
-    inner = mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    left, top = blob.window[1].start + int(columns[0]), blob.window[0].start + int(rows[0])
-    return blob_in(inner, left, top) if inner.any() else blob
+    left, top, right, bottom = _core(np.ascontiguousarray(blob.mask))
+    rows, columns = blob.window
+    core = blob_in(blob.mask[top:bottom, left:right], columns.start + left, rows.start + top)
+    return core if core.area else blob
 
 
 def joined(blobs: list[Blob]) -> Blob:
@@ -162,6 +159,16 @@ def _span_and_gap(first: slice, second: slice) -> tuple[int, int]:
     """The gap is negative where they overlap."""
     starts, stops = (first.start, second.start), (first.stop, second.stop)
     return max(stops) - min(starts), max(starts) - min(stops)
+
+
+@kernel
+def _core(mask: Array) -> tuple[int, int, int, int]:
+    heights, widths = mask.sum(axis=0), mask.sum(axis=1)
+    columns, rows = (
+        np.flatnonzero(heights >= _WISP * heights.max()),
+        np.flatnonzero(widths >= _WISP * widths.max()),
+    )
+    return columns[0], rows[0], columns[-1] + 1, rows[-1] + 1
 
 
 @kernel

@@ -20,7 +20,7 @@ _TELLING_FRAMES = 3
 _STRANGER, _SAME = 0.72, 0.84
 #: How much better than its own another track must fit, to be taken for the right one.
 _LOYALTY = 0.015
-_LOOK_RATE = 0.1
+_LOOK_RATE = 0.3
 #: For how long a track waits for its thing, and how far that may go meanwhile, in its longer side a second.
 _WAITING_SECONDS, _ROAMING = 3.0, 1.0
 #: A thing that has been among others for this long is taken to be who it was.
@@ -30,7 +30,7 @@ _NEWCOMER_SECONDS = 1.0
 #: In how many frames a new track must be sure: usually, and beside something of this many times its area.
 _FRAMES_ALONE, _FRAMES_BESIDE, _LARGER = 2, 15, 1.8
 #: While a thing is beyond doubt, its look is checked only in one of so many frames.
-_CHECK_EVERY = 3
+_CHECK_EVERY = 5
 
 
 @dataclass(eq=False)
@@ -76,7 +76,9 @@ class Identities:
                 self._identify(thing, time)
         for track in self.tracks:
             if not track.established and track.thing and track.path[-1][0] == time:
-                track.standing += 1 / (_FRAMES_BESIDE if is_dwarfed(track.thing, things, _LARGER) else _FRAMES_ALONE)
+                track.standing += 1 / (
+                    _FRAMES_BESIDE if is_dwarfed(track.thing, things, _LARGER) else _FRAMES_ALONE
+                )
         ended = [
             track for track in self.tracks if not track.thing and time - track.path[-1][0] > _WAITING_SECONDS
         ]
@@ -98,6 +100,9 @@ class Identities:
     def _identify(self, thing: Thing, time: float) -> None:
         own = next((track for track in self.tracks if track.thing is thing), None)
         looks = self._looks[thing]
+        if own and own.look is not None and not own.in_doubt and thing.frames % _CHECK_EVERY:
+            own.extend()
+            return
         rivals = [track for track in self.tracks if track is not own and _may_be(track, thing, time)]
         if len(looks) == _TELLING_FRAMES:
             look = unit(np.sum(looks, axis=0))

@@ -102,7 +102,8 @@ class Tracker:
         for share in shares:
             share.thing.neighbours = share.neighbours
             share.thing.see(share.box, trimmed(joined(share.blobs)), rgb, time)
-            self._split(share.thing, rgb, time)
+            if share.thing.divided or share.thing.frames % 2:  # every other frame is enough to notice it
+                self._split(share.thing, rgb, time)
         for thing in self.things:
             thing.lost = thing.last_seen < time
         for stray in stacked(strays):
@@ -158,8 +159,9 @@ class Tracker:
 
 
 def _is_piece(piece: Thing, whole: Thing) -> bool:
-    reach = size_of(whole.box).max() / 3
-    if not shared_area(grown(whole.box, 0, reach), piece.box):
+    if piece.box[0] > whole.box[2] or piece.box[2] < whole.box[0]:  # most pairs, quickly
+        return False
+    if not shared_area(grown(whole.box, 0, size_of(whole.box).max() / 3), piece.box):
         return False
     speed = np.hypot(*whole.velocity)
     if np.hypot(*(piece.velocity - whole.velocity)) > _TOGETHER * size_of(whole.box).min() + speed / 3:

@@ -102,7 +102,9 @@ class Watcher:
 
     def _close(self, tracks: list[Track]) -> list[Update]:
         albums = {track: self._albums.pop(track) for track in tracks}
-        return [Update(track, albums[track].take(self._seen, True), True) for track in tracks if track.established]
+        return [
+            Update(track, albums[track].take(self._seen, True), True) for track in tracks if track.established
+        ]
 
     def _settle(self, rgb: Array, time: float) -> News:
         if not same_view(self._reference, now := glance(rgb[..., 1])):
