@@ -8,16 +8,18 @@ GROUPS = {
     "speed": """
         decoding timing, regions speed, edges timing, proposals timing, sketches timing, objects timing,
         network timing, ingestion stages, ingestion stages deep, ingestion rate, ingestion rate deep,
-        ingestion awkward, ingestion start, ingestion overload, editing""",
+        ingestion awkward, ingestion start, ingestion overload, tracks speed, editing""",
     # About 40 minutes.
     "quality": """
         quality classic, quality deep, regions segmenters, regions scores, edges quality, proposals quality,
         proposals peers, proposals ablation, sketches ablation boxes threshold, strokes,
         objects crops paper, duplicates copies growth, detail sheets cost size crowd, boxes,
+        tracks again, tracks following,
         network methods kinds thresholds""",
     # About 45 minutes. These need mediamtx, Java and Maven.
     "live": """
-        cameras alert eight soak, cluster, cluster deep, services, retention, interfaces, interfaces deep""",
+        cameras alert quiet empty size eight soak,
+        cluster, cluster deep, services, retention, interfaces, interfaces deep""",
     # About three hours, and 60 GB of disk.
     "scale": """
         scale build 10000, scale search 10000, scale recall 10000, scale commands 10000,

@@ -1,12 +1,15 @@
 """`edgewise serve` against a real RTSP server, which plays the road of videos/car-detection.mp4.
 
-python -m benchmarks.cameras [alert | eight | soak]
+python -m benchmarks.cameras [alert | quiet | empty | size | eight | soak]
+
+BENCHMARK_PROFILE chooses the profile.
 """
 
+import os
 import subprocess
 import tempfile
-import threading
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,71 +20,124 @@ import psutil
 import edgewise
 from benchmarks.common import DATA, cpu_seconds, disk_bytes, memory_mb, print_table, run_named
 from tests.commands import serving
+from tests.footage import with_clock
 from tests.rtsp import RtspServer, wait_until
 
+PROFILE = os.environ.get("BENCHMARK_PROFILE", "full")
 RATE = 12
 #: A frame of the clip with a car in it, and the car's box.
 CAR_FRAME, CAR_BOX = 80, (268, 68, 168, 268)
+#: The frames of the road with nothing on it.
+EMPTY = slice(245, 300)
 
 
-def road():
-    with av.open(str(DATA / "videos" / "car-detection.mp4")) as clip:
+def frames_of(path):
+    with av.open(str(DATA / path)) as clip:
         return [frame.to_ndarray(format="rgb24") for frame in clip.decode(video=0)]
 
 
+def road():
+    return frames_of("videos/car-detection.mp4")
+
+
 @contextmanager
-def watching(frames, cameras=1, settings=""):
+def watching(frames, cameras=1, settings="", rate=RATE):
     with tempfile.TemporaryDirectory() as name, RtspServer(folder := Path(name)) as rtsp:
-        url = rtsp.publish("road", frames, RATE)
+        url = rtsp.publish("road", frames, rate)
         (folder / "edgewise.toml").write_text(settings)
         flags = [part for number in range(cameras) for part in ("--camera", f"road{number}={url}")]
         with (
-            serving(folder / "data", *flags, cwd=folder, stderr=subprocess.DEVNULL) as server,
+            serving(
+                folder / "data", *flags, "--profile", PROFILE, cwd=folder, stderr=subprocess.DEVNULL
+            ) as server,
             edgewise.Client(server.addresses["grpc"]) as client,
         ):
-            wait_until(lambda: [camera.state for camera in client.status().cameras] == ["live"] * cameras, 60)
+            wait_until(
+                lambda: [camera.state for camera in client.status().cameras] == ["live"] * cameras, 180
+            )
             yield client, rtsp, psutil.Process(server.pid), folder / "data"
 
 
-def alert():
-    frames = road()[40:110]
-    car = frames[CAR_FRAME - 40]
-    with watching(frames) as (client, rtsp, _, _):
-        client.add_alert("car", car, box=CAR_BOX, source="road0", cooldown_seconds=0)
-        photos = [path.read_bytes() for path in sorted(DATA.glob("[vcu]*/photos/*.jpg"))[:1500]]
-        bulk = threading.Thread(target=client.add, args=[photos])
-        bulk.start()
-        delays = []
-        for match in client.watch_alerts():
-            if not bulk.is_alive():
-                break
-            delays.append(time.time() - match.hit.captured.timestamp())
-        found = client.search(car, box=CAR_BOX, limit=5)
+def add_alerts(client, frames):
+    client.add_alert("anything", zone=(0, 0, 1, 1))
+    client.add_alert("this car", frames[CAR_FRAME], box=CAR_BOX)
+    if PROFILE == "full":
+        client.add_alert("a car", text="a car")
 
+
+def alert(passes=8):
+    """The car is wholly in view from the 74th frame of the clip on."""
+    whole = road()
+    frames, in_view = whole[30:125], 74 - 30
+    with watching(frames) as (client, rtsp, _, _):
+        published = rtsp.published["road"]
+        wait_until(lambda: len(published) % len(frames) == len(frames) - 5, 60)
+        add_alerts(client, whole)
+        first, delays = len(published) // len(frames) + 1, defaultdict(list)
+        for match in client.watch_alerts():
+            now, lap = time.time(), len(published) // len(frames)
+            if lap >= first + passes:
+                break
+            delays[match.alert].append(now - published[lap * len(frames)] - in_view / RATE)
         rtsp.kill()
         time.sleep(10)
-        before, start = len(client), time.monotonic()
+        before, start = next(client.tracks()).id, time.monotonic()
         rtsp.start()
-        wait_until(lambda: len(client) > before, 60)
-        row = [
-            sum(hit.source == "road0" for hit in found),
-            len(delays),
-            np.median(delays),
-            max(delays),
-            time.monotonic() - start,
-        ]
-    header = [
-        "car's frames in the top 5",
-        "alerts",
-        "median delay, s",
-        "longest, s",
-        "indexing again after a kill, s",
-    ]
-    print_table("An alert on a passing car, during a bulk upload", header, [row])
+        wait_until(lambda: next(client.tracks()).id != before, 60)
+        print(f"A new track came {time.monotonic() - start:.1f} s after the RTSP server was started again.")
+    print_table(
+        f"Alerts on {passes} passes of a car, from the publishing of the first frame that shows all of it",
+        ["alert", "matches", "median delay, s", "longest, s"],
+        [[name, len(some), np.median(some), max(some)] for name, some in delays.items()],
+    )
+
+
+def empty_road(whole):
+    """Back and forth, with a clock."""
+    frames = whole[EMPTY] + whole[EMPTY][::-1]
+    return [with_clock(frames[number % len(frames)], 30 + number / RATE) for number in range(6 * len(frames))]
+
+
+def quiet(cameras=16, seconds=30):
+    with watching(empty_road(road()), cameras) as (_, _, server, _):
+        time.sleep(10)
+        before = cpu_seconds(server.pid)
+        time.sleep(seconds)
+        row = [cameras, (cpu_seconds(server.pid) - before) / seconds, memory_mb(server)]
+    print_table("Quiet 768 x 432 cameras", ["cameras", "cores used", "memory, MB"], [row])
+
+
+def empty(minutes=10):
+    whole = road()
+    with watching(empty_road(whole)) as (client, _, _, data):
+        wait_until(lambda: len(client), 60)
+        add_alerts(client, whole)
+        before = len(client), disk_bytes(data / "blobs")
+        time.sleep(60 * minutes)
+        matches, tracks = list(client.watch_alerts(0, follow=False)), list(client.tracks())
+        row = [len(matches), len(tracks), len(client) - before[0], disk_bytes(data / "blobs") - before[1]]
+    print_table(
+        f"{minutes} minutes of an empty road", ["matches", "tracks", "new pictures", "new bytes"], [row]
+    )
+
+
+def size():
+    """An empty scene plays until the camera is live, and again once campus has played."""
+    frames = frames_of("cameras/campus/whole.mp4")
+    scene = np.median(frames[::24], axis=0).astype(np.uint8)
+    with watching([scene] * 400 + frames + [scene] * 200, rate=10) as (client, rtsp, _, data):
+        wait_until(lambda: len(client), 60)
+        assert len(rtsp.published["road"]) < 400, "the server took too long to start"
+        wait_until(lambda: len(rtsp.published["road"]) > 400 + len(frames) + 100, 120)
+        wait_until(lambda: not client.status().pending)
+        stored = [path for path in (data / "blobs").rglob("*") if path.is_file()]
+        row = [len(list(client.tracks())), sum(path.stat().st_size for path in stored) / 1e6]
+        row.append(sum(path.stat().st_size for path in data.glob("catalogue*") if "-" not in path.name) / 1e6)
+    print_table("campus as a camera", ["tracks", "blobs, MB", "catalogue, MB"], [row])
 
 
 def shifting(frames):
-    """The road, swaying so far that the change gate holds nothing back."""
+    """The road, swaying so far that it counts as a moving camera, whose every frame has changed."""
     return [np.roll(frame, 9 * number, axis=1) for number, frame in enumerate(frames[40:125])]
 
 
@@ -120,4 +176,4 @@ def soak(minutes=30):
 
 
 if __name__ == "__main__":
-    run_named(alert, eight, soak)
+    run_named(alert, quiet, empty, size, eight, soak)

@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -89,7 +90,7 @@ def corners(row):
 def again(profile, scale):
     answers = {name: list(judged_hits(Scene(name, "gallery", scale), profile)) for name in SCENES}
     table = []
-    for name, queries in (answers | {"both": sum(answers.values(), [])}).items():
+    for name, queries in (answers | {"both": [*chain(*answers.values())]}).items():
         sure = [[right for score, right in hits if score >= SURE] for hits in queries]
         first, precise = np.mean([hits[0][1] for hits in queries]), sum(map(sum, sure))
         table.append(
@@ -103,8 +104,10 @@ def judged_hits(scene, profile):
     with scene.indexed(profile) as index:
         for row in rows(scene.folder / "queries.csv"):
             x, y, width, height = scene.to_index(corners(row))
-            drawn = x - width / 6, y - height / 12, width * 4 / 3, height * 7 / 6
-            hits = index.search(scene.altered(read_rgb(scene.folder / row["path"])), box=drawn)
+            rgb = scene.altered(read_rgb(scene.folder / row["path"]))
+            drawn = x - width / 6, y - height / 12, x + width * 7 / 6, y + height * 13 / 12
+            left, top, right, bottom = np.clip(np.rint(drawn), 0, [rgb.shape[1], len(rgb)] * 2).tolist()
+            hits = index.search(rgb, box=(left, top, right - left, bottom - top))
             whose = [hit.box and scene.who(scene.from_index(hit.box), hit.clip_seconds) for hit in hits]
             yield [(hit.score, who == row["thing"]) for hit, who in zip(hits, whose, strict=True)]
 

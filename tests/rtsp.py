@@ -7,6 +7,7 @@ import json
 import subprocess
 import threading
 import time
+from collections import defaultdict
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 
@@ -43,6 +44,8 @@ class RtspServer:
         self._settings = folder / "mediamtx.yml"
         self._closed = threading.Event()
         self._feeders = []
+        #: For each stream, when each frame was published.
+        self.published = defaultdict(list)
         users = [
             {"user": "any", "permissions": [{"action": "publish"}]},
             {"user": USER, "pass": PASSWORD, "permissions": [{"action": "read"}]},
@@ -104,6 +107,7 @@ class RtspServer:
                 for index, rgb in enumerate(itertools.cycle(frames)):
                     if self._closed.wait(start + index / rate - time.monotonic()):
                         return
+                    self.published[name].append(time.time())
                     output.mux(encode(stream, rgb, index))
                     playing.set()
 

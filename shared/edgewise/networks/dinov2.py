@@ -15,7 +15,7 @@ from edgewise.vision.regions.pooling import box_coverage
 SIZE = 384
 PATCH_SIDE = 14
 #: As many as in 224 x 224 pixels, but in the picture's own proportions.
-_PATCHES = 256
+PATCHES = 256
 _MOST_OBLONG = 3
 _TRAINED_SIDE = 37
 _MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
@@ -56,10 +56,10 @@ class Dinov2:
     def __init__(self, graph: Path) -> None:
         self._run = Runner(graph)
 
-    def __call__(self, rgb: Array, boxes: Array | None = None) -> Tokens:
+    def __call__(self, rgb: Array, boxes: Array | None = None, patches: int = PATCHES) -> Tokens:
         """One pass on the calling thread. `boxes` are N x 4: x, y, width and height, as fractions."""
         boxes = np.zeros((0, 4)) if boxes is None else boxes
-        rows, columns = _grid(*checked_rgb(rgb).shape[:2])
+        rows, columns = _grid(*checked_rgb(rgb).shape[:2], patches)
         inputs = {
             "patches": _patches(rgb, rows, columns)[None],
             "down": _resampling(rows),
@@ -67,13 +67,13 @@ class Dinov2:
             "copies": np.zeros((1, 1 + len(boxes), 1), np.float32),
             "attention": _attention(box_coverage(boxes, rows, columns))[None, None],
         }
-        whole, parts, patches = np.split(self._run(**inputs)[0][0], [1, 1 + len(boxes)])
-        return Tokens(whole[0], parts, patches.reshape(rows, columns, SIZE))
+        whole, parts, grid = np.split(self._run(**inputs)[0][0], [1, 1 + len(boxes)])
+        return Tokens(whole[0], parts, grid.reshape(rows, columns, SIZE))
 
 
-def _grid(height: int, width: int) -> tuple[int, int]:
-    rows = round(math.sqrt(_PATCHES * min(max(height / width, 1 / _MOST_OBLONG), _MOST_OBLONG)))
-    return rows, round(_PATCHES / rows)
+def _grid(height: int, width: int, patches: int) -> tuple[int, int]:
+    rows = round(math.sqrt(patches * min(max(height / width, 1 / _MOST_OBLONG), _MOST_OBLONG)))
+    return rows, round(patches / rows)
 
 
 def _patches(rgb: Array, rows: int, columns: int) -> Array:

@@ -58,7 +58,7 @@ class Album:
         self._has_whole = False
 
     def consider(self, thing: Thing, frame: Array, rgb: Array, background: Background) -> None:
-        """Take the thing as it is now for the candidate, if that is better. `rgb` is the tracker's `frame`."""
+        """Make the thing's present view the candidate, if it is better. `rgb` is the tracker's `frame`."""
         quality = quality_of(thing)
         if self._candidate and quality < _WORTH_A_LOOK * self._candidate.quality:
             return
