@@ -59,7 +59,7 @@ class Dinov2:
     def __call__(self, rgb: Array, boxes: Array | None = None, patches: int = PATCHES) -> Tokens:
         """One pass on the calling thread. `boxes` are N x 4: x, y, width and height, as fractions."""
         boxes = np.zeros((0, 4)) if boxes is None else boxes
-        rows, columns = _grid(*checked_rgb(rgb).shape[:2], patches)
+        rows, columns = _grid(len(checked_rgb(rgb)), rgb.shape[1], patches)
         inputs = {
             "patches": _patches(rgb, rows, columns)[None],
             "down": _resampling(rows),
