@@ -69,7 +69,7 @@ class Uploads:
         self._pacer.result()
         self._threads.shutdown()
 
-    def longest_wait(self, count=80):
+    def longest_wait(self, count=48):
         """In seconds, among the images in flight and the next `count`."""
         first = next((index for index, each in enumerate(self.sent) if not each.done()), len(self.sent))
         last = len(self.sent) + count

@@ -78,10 +78,11 @@ def test_a_wrong_key_or_bucket_is_a_passing_fault_and_never_a_missing_picture(se
     assert "a-wrong-secret" not in str(caught.value)
 
 
-def test_s3_removes_hundreds_of_pictures_in_one_request(seaweed):
+def test_s3_removes_hundreds_of_pictures_in_a_few_requests(seaweed):
     with Proxy(seaweed.endpoint) as proxy:
         Pictures(on_s3(seaweed, proxy=proxy)).remove([f"ab{number}" for number in range(200)])
-    assert re.findall(rb"([A-Z]+) /\S* HTTP/1.1", proxy.sent) == [b"POST"]
+    methods = re.findall(rb"([A-Z]+) /\S* HTTP/1.1", proxy.sent)
+    assert set(methods) == {b"POST"} and len(methods) < 10
 
 
 def test_no_request_to_s3_has_to_carry_a_large_original_whole(seaweed):

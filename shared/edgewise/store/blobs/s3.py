@@ -10,8 +10,11 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from edgewise.errors import NotFoundError, UnavailableError
+from edgewise.protocol.api import in_calls
 
-_PUTS_AT_ONCE = 32
+_REQUESTS_AT_ONCE = 32
+#: A server works through one request's keys in turn, so a few smaller requests end sooner than a full one.
+_KEYS_PER_DELETE = 200
 #: A request has 30 seconds, so a larger blob travels in parts. This is the smallest that S3 allows.
 _PART_BYTES = 5 << 20
 _PARTS_AT_ONCE = 4
@@ -55,7 +58,7 @@ class S3Blobs:
             )
 
     def put_copies(self, blobs: Mapping[str, bytes]) -> None:
-        with ThreadPoolExecutor(_PUTS_AT_ONCE) as threads:
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
             list(threads.map(self.put, blobs, blobs.values()))
 
     def get(self, key: str) -> bytes:
@@ -75,9 +78,8 @@ class S3Blobs:
             return [entry["path"] for entries in self._store.list(folder) for entry in entries]
 
     def remove(self, keys: Sequence[str]) -> None:
-        """In one request for each thousand keys."""
-        with self._explained():
-            self._store.delete(list(keys))
+        with self._explained(), ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
+            list(threads.map(self._store.delete, map(list, in_calls(keys, _KEYS_PER_DELETE))))
 
     def free_bytes(self) -> None:
         return None
