@@ -98,6 +98,28 @@ def network(
     _finish(out)
 
 
+@app.command()
+def text(
+    photos: Annotated[Path, Argument(help="A folder of varied photos.")],
+    drawings: Annotated[Path, Argument(help="A folder of drawings of many kinds of thing.")],
+    phrase: Annotated[
+        list[str] | None,
+        Option(metavar="WORDS", help="A typical query, to add to the built-in ones. Repeat for more."),
+    ] = None,
+    models: shared.Models = None,
+    out: Out = _MODELS,
+) -> None:
+    """Fit the full profile's means of photos and of drawings, and embed its reference phrases."""
+    from edgewise.training.network import train_text
+    from edgewise.training.phrases import reference_phrases
+
+    out.mkdir(parents=True, exist_ok=True)
+    folders = shared.load_settings(None, models=models).model_folders
+    phrases = [*reference_phrases(), *(phrase or ())]
+    train_text(_readable([photos]), _readable([drawings]), phrases, out / "meanings.npz", folders)
+    _finish(out)
+
+
 def _readable(paths: list[Path]) -> list[Path]:
     from edgewise.imaging.decode import decode
     from edgewise.sources.folders import Scan

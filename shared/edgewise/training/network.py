@@ -1,4 +1,4 @@
-"""The little that the deep profile learns beside the network. It needs no labels."""
+"""The little that the deep and full profiles learn beside their networks. It needs no labels."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,8 +7,8 @@ import numpy as np
 
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.queries import query_pixels
-from edgewise.networks import load_network, load_text_tower
-from edgewise.vision.shapes.cutouts import cut_out
+from edgewise.networks import load_image_tower, load_network, load_text_tower
+from edgewise.vision.shapes.cutouts import cut_out, on_square_paper
 from edgewise.vision.vectors import unit
 
 _AXES = 128
@@ -36,8 +36,23 @@ def train_network(
     )
 
 
-def train_phrases(phrases: Iterable[str], out: Path, model_folders: tuple[Path, ...] = ()) -> None:
-    """Write phrases.npz: the embeddings of phrases such as people search with, to measure hubness on."""
-    embeddings = np.array(list(map(load_text_tower(model_folders), phrases)))
-    codes = np.rint(127 * embeddings / np.abs(embeddings).max(axis=1, keepdims=True))
-    np.savez_compressed(out, phrases=codes.astype(np.int8))
+def train_text(
+    photos: Iterable[Path],
+    drawings: Iterable[Path],
+    phrases: Iterable[str],
+    out: Path,
+    model_folders: tuple[Path, ...] = (),
+) -> None:
+    """Write meanings.npz: SigLIP 2's mean photo and mean drawing, and the phrases for hubness."""
+    see, read = load_image_tower(model_folders), load_text_tower(model_folders)
+    seen = [see(query_pixels(path)).whole for path in photos]
+    drawn = [see(on_square_paper(query_pixels(path, as_sketch=True))).whole for path in drawings]
+    said = np.array([read(phrase) for phrase in phrases])
+    if not (seen and drawn and len(said)):
+        raise InvalidInputError("training needs at least one photo, one drawing and one phrase")
+    np.savez_compressed(
+        out,
+        photo_mean=np.mean(seen, axis=0),
+        drawing_mean=np.mean(drawn, axis=0),
+        phrases=np.rint(127 * said / np.abs(said).max(axis=1, keepdims=True)).astype(np.int8),
+    )

@@ -16,6 +16,7 @@ from edgewise.v1.features_pb2 import Features
 from edgewise.v1.image_pb2 import KIND_CROP, KIND_PICTURE
 from edgewise.vision.arrays import Array
 from edgewise.vision.nibbles import Nibbles, to_nibbles
+from edgewise.vision.shapes.cutouts import on_square_paper
 from edgewise.vision.vectors import unit
 
 #: A crop of a tracked thing is small, and there are many.
@@ -77,7 +78,7 @@ def box_meanings(analysis: Analysis) -> BoxMeanings:
 def hubness(analysis: Analysis) -> Array:
     """How well the picture fits phrases at large. Some pictures are near to any words, which says nothing."""
     whole, boxes = analysis[tower_embeddings]
-    phrases = unit(analysis.recipe.model("phrases")["phrases"]).T
+    phrases = unit(analysis.recipe.model("meanings")["phrases"]).T
     fits = fit(whole @ phrases, (boxes - whole) @ phrases)
     return np.array([np.log(np.exp(_HUB_SHARPNESS * fits).mean()) / _HUB_SHARPNESS], np.float32)
 
@@ -100,6 +101,13 @@ def text_meaning(query: Analysis) -> Array:
     return load_text_tower(query.recipe.model_folders)(query[query_text].tobytes().decode())
 
 
+@feature("drawing_meaning")
+def drawing_meaning(query: Analysis) -> Array:
+    """Without the mean of all drawings, what is left says what is drawn."""
+    drawn = load_image_tower(query.recipe.model_folders)(on_square_paper(query.rgb)).whole
+    return unit(drawn - query.recipe.model("meanings")["drawing_mean"])
+
+
 def _fetch(recipe: Recipe) -> None:
     fetch_towers(recipe.model_folders)
 
@@ -111,7 +119,7 @@ FAMILY = Family(
     version=1,
     needs=(network.FAMILY,),
     kinds=(KIND_PICTURE, KIND_CROP),
-    models=("phrases",),
+    models=("meanings",),
     spaces=(MEANINGS,),
     record=(meaning, box_meanings, hubness),
     prepare=_fetch,

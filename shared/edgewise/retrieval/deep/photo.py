@@ -1,6 +1,7 @@
 """Search by photo, with network features."""
 
 import math
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
@@ -30,6 +31,13 @@ _WORD_CANDIDATES = 20
 
 def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The network, IRM, the classic look and keypoint geometry; for looser matches, their neighbours too."""
+    return among_neighbours(query, gallery, limit, likeness)
+
+
+def among_neighbours(
+    query: Analysis, gallery: Gallery, limit: int, alike: Callable[[Collection[Record]], Array]
+) -> list[Match]:
+    """`alike` says how alike each two candidates are, and so who is whose neighbour."""
     query = query[without_boxes]
     query.begin(embedding)
     sharing_words = gallery.nearest(WORDS, query[query_words], _WORD_CANDIDATES)
@@ -41,7 +49,7 @@ def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match
     if gallery.pairwise or not pairs:
         return pairs
     own = np.array([pair.score for pair in pairs])
-    shared = shared_scores(np.minimum(own, SURE), likeness(shortlist.records.values()))
+    shared = shared_scores(np.minimum(own, SURE), alike(shortlist.records.values()))
     changes = (shared - own) * np.interp(own, [_UNSURE, SURE], [1, 0])
     return [
         replace(shortlist.match(pair.id, {**pair.parts, "neighbours": change}), verified=pair.verified)

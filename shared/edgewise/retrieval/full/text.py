@@ -10,8 +10,13 @@ from edgewise.retrieval.method import Gallery, Match
 _CANDIDATES = 150
 #: This share of a picture's hubness is taken from its fit. More would punish it for showing common things.
 _HUB_SHARE = 0.45
-#: The corrected fit that scores 0.5, and how far above it the score is 0.73.
-_EVEN, _SPREAD = 0.095, 0.025
+#: The corrected fit that scores 0.5, for words that are unrelated to the mean photo.
+_EVEN = 0.084
+#: General words, such as "a person", are near to the mean photo, and fit their own pictures less well than
+#: a detailed sentence does. The even point falls by this share of that nearness.
+_GENERAL_SHARE = 0.6
+#: This far above the even point, the score is 0.73.
+_SPREAD = 0.025
 
 
 def by_picture_and_boxes(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
@@ -31,5 +36,6 @@ def _match(query: Analysis, id: str, record: Record) -> Match:
     words, boxes = query[text_meaning], record[box_meanings]
     gains = boxes.gains(words)
     corrected = fit(record[meaning] @ words, gains) - _HUB_SHARE * record[hubness][0]
-    score = 1 / (1 + math.exp((_EVEN - corrected) / _SPREAD))
+    even = _EVEN - _GENERAL_SHARE * query.recipe.model("meanings")["photo_mean"] @ words
+    score = 1 / (1 + math.exp((even - corrected) / _SPREAD))
     return Match(id, score, likely_box(boxes.boxes, gains), {"meaning": score})

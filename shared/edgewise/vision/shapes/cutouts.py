@@ -23,6 +23,13 @@ def cut_out(drawing: Array) -> Array:
     return cv2.cvtColor(cv2.multiply(paper, 255 - ink, scale=1 / 255), cv2.COLOR_GRAY2RGB)
 
 
+def on_square_paper(drawing: Array) -> Array:
+    """A square RGB picture of `drawing` as it is, for a network that has seen drawings."""
+    return cv2.cvtColor(
+        255 - _centred(255 - cv2.cvtColor(checked_rgb(drawing), cv2.COLOR_RGB2GRAY)), cv2.COLOR_GRAY2RGB
+    )
+
+
 def _centred(ink: Array) -> Array:
     scale = _SIDE / max(ink.shape)
     height, width = (max(round(side * scale), 1) for side in ink.shape)
