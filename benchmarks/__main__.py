@@ -8,14 +8,14 @@ GROUPS = {
     "speed": """
         decoding timing, regions speed, edges timing, proposals timing, sketches timing, objects timing,
         network timing, ingestion stages, ingestion stages deep, ingestion rate, ingestion rate deep,
-        ingestion awkward, ingestion start, ingestion overload, tracks speed, editing""",
+        ingestion awkward, ingestion start, ingestion overload, tracks speed, editing, text timing""",
     # About 40 minutes.
     "quality": """
         quality classic, quality deep, regions segmenters, regions scores, edges quality, proposals quality,
         proposals peers, proposals ablation, sketches ablation boxes threshold, strokes,
         objects crops paper, duplicates copies growth, detail sheets cost size crowd, boxes,
         tracks again, tracks following,
-        network methods kinds thresholds""",
+        network methods kinds thresholds, quality full, text captions scenes thresholds""",
     # About 45 minutes. These need mediamtx, Java and Maven.
     "live": """
         cameras alert quiet empty size eight soak,
@@ -26,7 +26,7 @@ GROUPS = {
         scale build, scale search, scale recall, scale steady, scale commands,
         scale build 100000 deep, scale search 100000 deep, scale recall 100000 deep, scale steady 100000 deep,
         scale build 10000 deep, scale search 10000 deep,
-        store churn, store search""",
+        text scale, store churn, store search""",
 }
 
 if __name__ == "__main__":

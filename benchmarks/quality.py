@@ -1,6 +1,6 @@
 """Retrieval quality through the real index.
 
-python -m benchmarks.quality [classic|deep] [SET[:METHOD]...]
+python -m benchmarks.quality [classic|deep|full] [SET[:METHOD]...]
 """
 
 import sys

@@ -25,6 +25,7 @@ from edgewise.training.network import train_network
 from edgewise.v1.pipeline_pb2 import Picture
 from edgewise.vision.vectors import unit
 from tests.network import require_weights
+from tests.pictures import CAT
 from tests.stores import stored_images
 
 ODD = {
@@ -36,21 +37,6 @@ ODD = {
 every_method = pytest.mark.parametrize(
     ("mode", "method"), [(mode, name) for mode in METHODS for name in METHODS[mode]]
 )
-
-
-def arc(x, y, across, down, start=0, stop=360):
-    return cv2.ellipse2Poly((x, y), (across, down), 0, start, stop, 10)
-
-
-CAT = [
-    arc(200, 220, 130, 110),
-    [(90, 160), (95, 50), (170, 113)],
-    [(310, 160), (305, 50), (230, 113)],
-    *(arc(x, 195, across, 14) for x in (150, 250) for across in (24, 5)),
-    [(185, 240), (215, 240), (200, 260), (185, 240)],
-    *(arc(x, 260, 22, 20, 0, 150 if x < 200 else 180) for x in (178, 222)),
-    *([(200 + side * 50, 255), (200 + side * 185, y)] for side in (-1, 1) for y in (225, 260, 295)),
-]
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,15 @@ from PIL import Image
 import edgewise
 from benchmarks.common import read_rgb
 from edgewise.errors import InvalidInputError, LimitError
+from edgewise.models import load_model, shipped_model
 from edgewise.samples import PHOTOS
+from edgewise.training.network import train_text
+from edgewise.training.phrases import reference_phrases
+from edgewise.vision.vectors import unit
 from edgewise_services.web import serve_console
 from tests.commands import run, run_json
 from tests.network import require_towers, require_weights
+from tests.pictures import CAT
 from tests.web.clients import http_client, on_free_ports
 
 NAMES = "astronaut", "cat", "coffee", "rocket", "bricks", "galaxies"
@@ -54,6 +59,27 @@ def test_words_find_their_picture_and_no_other_reaches_the_threshold(index, text
     assert hits[0].score >= 0.5 > hits[1].score
 
 
+def test_photos_and_sketches_use_both_networks_and_sure_scores_stay(index):
+    query = PHOTOS / "cat-close.jpg"
+    full, deep = (index.search(query, method=method)[0] for method in ("full", "deep"))
+    assert (names([full]), full.score) == (["cat"], pytest.approx(deep.score)) and full.score >= 0.8
+    assert index.search(query)[0] == full
+
+    full, deep = (index.search(CAT, method=method)[0] for method in (None, "deep"))
+    assert names([full]) == ["cat"]
+    assert full.parts["shape"] == pytest.approx(deep.parts["shape"])
+    assert full.parts["neighbours"] != pytest.approx(deep.parts["neighbours"])
+
+
+def test_training_gives_a_model_like_the_shipped_one(index, tmp_path):
+    phrases = reference_phrases()
+    assert len(set(phrases)) == len(phrases) == len(shipped_model("meanings")["phrases"])
+    train_text([PHOTOS / "cat.jpg"], [CAT], phrases[-2:], tmp_path / "meanings.npz")
+    trained, shipped = load_model(tmp_path / "meanings.npz"), shipped_model("meanings")
+    assert np.vecdot(unit(trained["phrases"]), unit(shipped["phrases"][-2:])).min() > 0.99
+    assert trained["drawing_mean"] @ shipped["drawing_mean"] > trained["drawing_mean"] @ shipped["photo_mean"]
+
+
 def test_words_for_what_is_not_there_stay_below_the_threshold(index):
     assert index.search(text="an elephant", min_score=0.5) == []
 
@@ -87,7 +113,7 @@ def test_a_text_alert_matches_its_thing_in_its_zone(index):
         ({"text": "a cat", "mode": "sketch"}, InvalidInputError, "needs a picture"),
         ({"text": "a cat", "query": PHOTOS / "cat.jpg"}, InvalidInputError, "either a picture or text"),
         ({"query": "a cat", "mode": "text"}, InvalidInputError, "give them as `text`"),
-        ({}, InvalidInputError, "either a picture or text"),
+        ({}, InvalidInputError, "say what to look for"),
     ],
 )
 def test_a_bad_query_is_refused_as_a_search_and_as_an_alert(index, arguments, error, message):
