@@ -105,6 +105,14 @@ class Collections(pb.CollectionsServicer):
         )
         return pb.CollectionOperationResponse(result=True)
 
+    def Get(self, request, context):
+        indexes = (each for each in self._requests if isinstance(each, pb.CreateFieldIndexCollection))
+        info = Write.convert_collection_info(self._local.get_collection(request.collection_name))
+        for index in indexes:
+            if index.collection_name == request.collection_name:
+                info.payload_schema[index.field_name].data_type = pb.PayloadSchemaType.Float
+        return pb.GetCollectionInfoResponse(result=info)
+
     def List(self, request, context):
         listed = self._local.get_collections().collections
         return pb.ListCollectionsResponse(collections=[{"name": each.name} for each in listed])

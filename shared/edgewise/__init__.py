@@ -20,6 +20,7 @@ from edgewise.errors import (
 from edgewise.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from edgewise.client.asynchronous import AsyncClient
     from edgewise.client.index import Index
     from edgewise.client.remote import Client
     from edgewise.client.results import (
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
         ImageInfo,
         Track,
     )
+    from edgewise.client.spreadsheet import to_csv
     from edgewise.client.uploads import Upload
 
 __all__ = [
@@ -40,6 +42,7 @@ __all__ = [
     "AddResult",
     "Alert",
     "AlertMatch",
+    "AsyncClient",
     "Box",
     "Client",
     "Copy",
@@ -56,11 +59,13 @@ __all__ = [
     "Track",
     "UnavailableError",
     "Upload",
+    "to_csv",
 ]
 
 lazy_names(
     __name__,
     {
+        "client.asynchronous": ["AsyncClient"],
         "client.index": ["Index"],
         "client.remote": ["Client"],
         "client.results": [
@@ -74,6 +79,7 @@ lazy_names(
             "ImageInfo",
             "Track",
         ],
+        "client.spreadsheet": ["to_csv"],
         "client.uploads": ["Upload"],
         "vision": ["vision"],
     },

@@ -100,6 +100,15 @@ def test_filters_narrow_a_search(vectors):
     assert nearest(vectors, wanted=AnyOf("source", [])) == {}
 
 
+def test_a_range_indexes_its_key_once_and_a_misspelt_one_nothing(vectors):
+    vectors.put([point(name, metadata={"price": {"number": n / 10}}) for n, name in enumerate("abcd")])
+    before = len(vectors.indexed_fields())
+    for name, expected in [("prize", ""), ("price", "bc"), ("price", "bc")]:
+        wanted = Filter(conditions=[{"key": name, "gt": {"integer": 0}, "lte": {"number": 0.2}}])
+        assert set(nearest(vectors, wanted=parse_filter(wanted))) == set(expected)
+    assert len(vectors.indexed_fields()) == before + 1
+
+
 def test_relabelling_changes_what_filters_see_and_nothing_else(vectors):
     vectors.put([point("a", labels=["old"]), point("b", labels=["old"])])
     vectors.relabel([Image(key=key(name), labels=["new"]) for name in ("a", "absent")])

@@ -10,6 +10,7 @@ from edgewise.errors import EdgewiseError
 from edgewise_services.cli import (
     alerts,
     copies,
+    exporting,
     indexing,
     inspecting,
     managing,
@@ -40,6 +41,7 @@ for command in (
     service.service,
     managing.status,
     copies.duplicates,
+    exporting.embeddings,
     updating.update,
     managing.delete,
     managing.replay,

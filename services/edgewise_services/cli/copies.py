@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from edgewise_services.cli import options as shared
-from edgewise_services.cli.output import counted, print_json, print_table, say
+from edgewise_services.cli.output import counted, print_csv, print_json, print_table, say
 from edgewise_services.cli.searching import save_picture
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ def duplicates(
     server: shared.Server = None,
     config: shared.Config = None,
     as_json: shared.Json = False,
+    as_csv: shared.Csv = False,
 ) -> None:
     """List groups of copies, and which of each is best to keep. No file is changed."""
     with shared.existing(data, server, config) as session:
@@ -39,6 +40,8 @@ def duplicates(
         )
         if as_json:
             print_json(groups)
+        elif as_csv:
+            print_csv(groups)
         else:
             _print_groups(groups)
         if not groups:

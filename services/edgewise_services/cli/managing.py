@@ -14,6 +14,7 @@ from edgewise_services.cli.output import (
     local_time,
     metadata_text,
     plain,
+    print_csv,
     print_json,
     print_table,
     titled,
@@ -69,6 +70,7 @@ def list_images(
     server: shared.Server = None,
     config: shared.Config = None,
     as_json: shared.Json = False,
+    as_csv: shared.Csv = False,
 ) -> None:
     """List the images, newest first."""
     with shared.existing(data, server, config) as session:
@@ -88,6 +90,8 @@ def list_images(
         )
     if as_json:
         print_json(images)
+    elif as_csv:
+        print_csv(images)
     else:
         rows = [
             (

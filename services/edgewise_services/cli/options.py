@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Data = Annotated[Path | None, Option(metavar="DIR", help="The index's folder.  [default: edgewise-data]")]
 Server = Annotated[str | None, Option(metavar="HOST:PORT", help="Use a server's index.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="The settings file.  [default: edgewise.toml]")]
+Csv = Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 Profile = Annotated[

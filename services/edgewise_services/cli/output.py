@@ -22,6 +22,12 @@ def print_json(value: Any, one_line: bool = False) -> None:
     print(json.dumps(plain(value), indent=None if one_line else 2), flush=True)
 
 
+def print_csv(results: Iterable[Any]) -> None:
+    from edgewise.client.spreadsheet import to_csv
+
+    sys.stdout.buffer.write(to_csv(results).encode())
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Never wraps or cuts a cell, so that names can be copied. Columns with nothing in them are left out."""
     from rich.cells import cell_len

@@ -3,7 +3,7 @@
 import atexit
 import gc
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -13,6 +13,7 @@ from edgewise_services.cli.output import (
     in_view,
     local_time,
     metadata_text,
+    print_csv,
     print_json,
     print_table,
     say,
@@ -33,6 +34,11 @@ def search(
     mode: shared.Mode = None,
     box: shared.Box = None,
     limit: Annotated[int, Option(min=1, metavar="N", help="How many hits.")] = 10,
+    offset: Annotated[int, Option(min=0, metavar="N", help="Pass over this many, for a later page.")] = 0,
+    order: Annotated[
+        Literal["score", "newest", "oldest"],
+        Option(help="By time, it gives the sure hits, or those from --min-score up."),
+    ] = "score",
     sheet: Annotated[
         Path | None, Option(metavar="OUT.png", help="Also draw the hits on one picture.")
     ] = None,
@@ -50,6 +56,7 @@ def search(
     server: shared.Server = None,
     config: shared.Config = None,
     as_json: shared.Json = False,
+    as_csv: shared.Csv = False,
 ) -> None:
     """Find pictures by words, like a photo, with an object in them, or shaped like a sketch."""
     # This process is brief, and combing through all that numba loads would be a tenth of its life.
@@ -67,6 +74,8 @@ def search(
             method=method,
             min_score=min_score,
             fold=fold,
+            offset=offset,
+            order=order,
             source=sources,
             labels=labels,
             where=where,
@@ -76,14 +85,16 @@ def search(
         )
         if as_json:
             print_json(hits)
+        elif as_csv:
+            print_csv(hits)
         else:
-            print_hits(hits)
+            print_hits(hits, offset, with_times=order != "score")
         if sheet:
             save_sheet(sheet, session, image, hits, mode == "sketch", region, text or "")
 
 
-def print_hits(hits: "list[Hit]") -> None:
-    if warning := _warning(hits):
+def print_hits(hits: "list[Hit]", offset: int = 0, with_times: bool = False) -> None:
+    if warning := _warning(hits, offset):
         say(warning)
     rows = [
         (
@@ -96,18 +107,22 @@ def print_hits(hits: "list[Hit]") -> None:
             if hit.run
             else "",
             in_view(hit.track) if hit.track else "",
+            local_time(hit.captured) if with_times else "",
             hit.id,
             titled(hit),
             metadata_text(hit),
         )
-        for rank, hit in enumerate(hits, 1)
+        for rank, hit in enumerate(hits, offset + 1)
     ]
     print_table(
-        ["#", "score", "match", "verified", "box", "frames", "in view", "id", "name", "metadata"], rows
+        ["#", "score", "match", "verified", "box", "frames", "in view", "captured", "id", "name", "metadata"],
+        rows,
     )
 
 
-def _warning(hits: "list[Hit]") -> str:
+def _warning(hits: "list[Hit]", offset: int) -> str:
+    if offset:
+        return "" if hits else "There are no more hits."
     if any(hit.sure for hit in hits):
         return ""
     return "No sure match. These only look alike." if hits else "Nothing matches."

@@ -1,19 +1,31 @@
 """What the routes answer with: the library's results, in the JSON that the command line prints."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import Response
 from pydantic import BaseModel
 
 from edgewise.client.results import Alert, AlertMatch, Copy, Hit, ImageInfo
+from edgewise.client.spreadsheet import to_csv
 from edgewise_services.runtime.text import as_json
 
 
 def answer(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(as_json(value) + "\n", status, headers, "application/json")
+
+
+def csv_answer(results: Iterable[Any], headers: Mapping[str, str] | None = None) -> Response:
+    download = {"content-disposition": 'attachment; filename="edgewise.csv"', **(headers or {})}
+    return Response(to_csv(results), headers=download, media_type="text/csv")
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    family: str
+    embeddings: list[list[float]]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from edgewise.client.arguments import make_timestamp
+from edgewise.client.arguments import OrderName, make_page, make_timestamp
 from edgewise.client.results import AddResult, DuplicateGroup, Hit, ImageInfo
 from edgewise.client.videos import add_uploaded_video
 from edgewise.errors import InvalidInputError
@@ -23,7 +23,17 @@ from edgewise.sources.kinds import SNIFFED_BYTES, is_video
 from edgewise.v1 import search_pb2 as pb
 from edgewise.v1.image_pb2 import State
 from edgewise.v1.ingest_pb2 import UploadRequest
-from edgewise_services.web.answers import Deleted, Duplicates, Hits, ImageDetails, Page, Preview, answer
+from edgewise_services.web.answers import (
+    Deleted,
+    Duplicates,
+    Embeddings,
+    Hits,
+    ImageDetails,
+    Page,
+    Preview,
+    answer,
+    csv_answer,
+)
 from edgewise_services.web.context import Served
 from edgewise_services.web.forms import Body
 from edgewise_services.web.parameters import (
@@ -32,6 +42,7 @@ from edgewise_services.web.parameters import (
     Listing,
     Looking,
     Parameters,
+    Tabular,
     metadata_of,
     raw_body,
 )
@@ -42,8 +53,12 @@ _PIECE_BYTES = 1 << 20
 router = APIRouter(tags=["Images"])
 
 
-class Searching(Looking):
+class Searching(Tabular, Looking):
     limit: int = Field(10, ge=1, le=MAX_RESULTS)
+    offset: int = Field(0, ge=0, description="Pass over this many hits. A short page is the last.")
+    order: OrderName = Field(
+        "score", description="By time, it gives the sure hits, or those from `min_score` up."
+    )
     fold: bool = Field(False, description="Give a run of near-identical frames as one hit.")
 
 
@@ -62,6 +77,15 @@ class Viewing(Parameters):
     side: int = Field(0, ge=0, le=100 * WORKING_SIDE, description="Scale it down to this longer side.")
 
 
+class Copies(Tabular, Filters):
+    pass
+
+
+class Embedding(Parameters):
+    id: list[str] = Field(description="The images, in order.", examples=["$ID"])
+    family: str = Field("", description="network, text or regions: by default the first that the index has.")
+
+
 class Deleting(Filters):
     id: list[str] = Field([], description="These images, in place of a filter.", examples=["$ID"])
 
@@ -71,8 +95,10 @@ async def search(asked: Annotated[Searching, Query()], request: Request, served:
     """The best hits for a photo, an object or a sketch. A box is in the upright original's pixels."""
 
     def find(body: deque[bytes]) -> Response:
-        message = pb.SearchRequest(query=asked.query(body), limit=asked.limit, fold=asked.fold)
-        return answer(Hits([Hit.of_hit(hit) for hit in served.api.search.search(message).hits]))
+        message = make_page(asked.limit, asked.offset, asked.order)
+        message.MergeFrom(pb.SearchRequest(query=asked.query(body), fold=asked.fold))
+        hits = [Hit.of_hit(hit) for hit in served.api.search.search(message).hits]
+        return csv_answer(hits) if asked.format == "csv" else answer(Hits(hits))
 
     async with served.lanes.queries.body(request, asked) as body:
         return await run_in_threadpool(find, body)
@@ -143,7 +169,17 @@ def list_images(asked: Annotated[Listing, Query()], served: Served) -> Response:
             filter=asked.filter(),
         )
     )
-    return answer(Page([ImageInfo.of(image) for image in page.images], page.next_page_token or None))
+    images, token = [ImageInfo.of(image) for image in page.images], page.next_page_token
+    if asked.format == "csv":
+        return csv_answer(images, {"next-page-token": token} if token else None)
+    return answer(Page(images, token or None))
+
+
+@router.get("/embeddings", name="GetEmbeddings", summary="Get images' vectors", response_model=Embeddings)
+def get_embeddings(asked: Annotated[Embedding, Query()], served: Served) -> Response:
+    """A vector of length 1 for each image."""
+    found = served.api.search.get_embeddings(pb.GetEmbeddingsRequest(ids=asked.id, family=asked.family))
+    return answer(Embeddings(found.family, [list(each.values) for each in found.embeddings]))
 
 
 @router.delete("/images", name="DeleteImages", summary="Delete images", response_model=Deleted)
@@ -205,7 +241,8 @@ def get_original(id: str, served: Served) -> Response:
 
 
 @router.get("/duplicates", name="ListDuplicates", summary="Find copies", response_model=Duplicates)
-def list_duplicates(asked: Annotated[Filters, Query()], served: Served) -> Response:
+def list_duplicates(asked: Annotated[Copies, Query()], served: Served) -> Response:
     """Groups of copies, such as resized, relit, turned or cropped ones. Each starts with the best to keep."""
     groups = served.api.search.list_duplicates(pb.ListDuplicatesRequest(filter=asked.filter())).groups
-    return answer(Duplicates([DuplicateGroup.of(group) for group in groups]))
+    copies = [DuplicateGroup.of(group) for group in groups]
+    return csv_answer(copies) if asked.format == "csv" else answer(Duplicates([*copies]))

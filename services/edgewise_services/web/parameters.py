@@ -82,7 +82,11 @@ class Filters(Parameters):
         return narrowing_filter(given, action) if action else make_filter(given)
 
 
-class Listing(Filters):
+class Tabular(Parameters):
+    format: Literal["json", "csv"] = Field("json", description="CSV is safe to open in a spreadsheet.")
+
+
+class Listing(Tabular, Filters):
     state: Literal["searchable", "pending", "failed"] = "searchable"
     name: str = Field("", description="Only images with exactly this name.")
     page_size: int = Field(100, ge=1, le=MAX_RESULTS)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import IO, Any, TypeAlias, TypedDict
+from typing import IO, Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -17,9 +17,11 @@ from edgewise.client.where import Where, make_conditions
 from edgewise.errors import InvalidInputError
 from edgewise.protocol.api import in_calls
 from edgewise.protocol.filters import check_narrowing
+from edgewise.protocol.limits import MAX_RESULTS, within
 from edgewise.protocol.modes import ModeName, choose_mode, on_the_wire
 from edgewise.v1.image_pb2 import Box, Filter
 from edgewise.v1.query_pb2 import Pixels, Query
+from edgewise.v1.search_pb2 import ORDER_NEWEST, ORDER_OLDEST, ORDER_UNSPECIFIED, SearchRequest
 
 #: A path, a stored image or its id, a file's bytes, an open file, an array of pixels, or N x 2 strokes.
 QueryPicture: TypeAlias = (
@@ -27,6 +29,8 @@ QueryPicture: TypeAlias = (
 )
 #: No item has this source, so an empty list of sources lets nothing through instead of everything.
 NO_SOURCE = ""
+OrderName: TypeAlias = Literal["score", "newest", "oldest"]
+_ORDERS = {"score": ORDER_UNSPECIFIED, "newest": ORDER_NEWEST, "oldest": ORDER_OLDEST}
 _WIDEST_STROKE = 4  # columns: one with times or pressures is a faulty stroke, not a grey picture
 
 
@@ -90,6 +94,19 @@ def choices(ids: str | Iterable[str] | None, filters: Filters, action: str) -> l
     if wanted.ListFields():
         raise InvalidInputError(f"{action} either by ids or by filter, not both")
     return [{"ids": some} for some in in_calls(list(dict.fromkeys(as_list(ids))))]
+
+
+def make_page(limit: int, offset: int, order: OrderName) -> SearchRequest:
+    """A request that lacks only what to search for."""
+    if limit < 1:
+        raise InvalidInputError(f"the limit must be at least 1, not {limit}")
+    if offset < 0:
+        raise InvalidInputError(f"the offset cannot be below 0, as {offset} is")
+    if order not in _ORDERS:
+        raise InvalidInputError(f"no order is called {order!r}: choose score, newest or oldest")
+    within("the number of results", limit, MAX_RESULTS)
+    within("the offset plus the number of results", offset + limit, MAX_RESULTS)
+    return SearchRequest(limit=limit, offset=offset, order=_ORDERS[order])
 
 
 def make_timestamp(moment: datetime | date | str | None) -> Timestamp | None:

@@ -11,24 +11,29 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
+import numpy as np
+from numpy.typing import NDArray
+
 from edgewise.client.arguments import (
     Filters,
+    OrderName,
     QueryPicture,
     as_list,
     as_text,
     choices,
     make_box,
     make_filter,
+    make_page,
     make_query,
     make_timestamp,
     narrowing_filter,
 )
 from edgewise.client.metadata import Metadata, make_metadata
+from edgewise.client.notebook import Hits
 from edgewise.client.originals import cut_from_file, lacking_detail
 from edgewise.client.results import AddResult, Alert, AlertMatch, DuplicateGroup, Hit, ImageInfo, Track
 from edgewise.errors import InvalidInputError, NotFoundError, RecipeError, UnavailableError
-from edgewise.protocol.api import Api, listed
-from edgewise.protocol.limits import MAX_RESULTS, within
+from edgewise.protocol.api import Api, in_calls, listed
 from edgewise.protocol.modes import ModeName
 from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, query_pb2, search_pb2, status_pb2
 
@@ -105,6 +110,8 @@ class Session(ABC):
         min_score: float | None = None,
         fold: bool = False,
         boxes: bool = True,
+        offset: int = 0,
+        order: OrderName = "score",
         **filters: Unpack[Filters],
     ) -> list[Hit]:
         """The best hits for a path, bytes, an array, a list of strokes, a stored image or its id, or `text`.
@@ -112,18 +119,15 @@ class Session(ABC):
         The mode is "photo" by default, "object" with a `box` (x, y, width, height) and "sketch" for strokes.
         `method` runs one of the mode's methods alone. `fold` gives a run of near-identical frames as one hit.
         `boxes=False` leaves the boxes out, which spares a sketch's hits some milliseconds each.
+        `offset` passes over that many hits. An `order` by time is of those from `min_score` up, by default
+        the sure ones.
         """
-        if limit < 1:
-            raise InvalidInputError(f"the limit must be at least 1, not {limit}")
-        within("the number of results", limit, MAX_RESULTS)
-        request = search_pb2.SearchRequest(
-            query=make_query(query, text, mode, box, method, min_score, make_filter(filters)),
-            limit=limit,
-            fold=fold,
-            without_boxes=not boxes,
-        )
+        request = make_page(limit, offset, order)
+        request.query.CopyFrom(make_query(query, text, mode, box, method, min_score, make_filter(filters)))
+        request.fold, request.without_boxes = fold, not boxes
         self._ask(query, lambda api: cut_from_file(request.query, api))
-        return [Hit.of_hit(hit) for hit in self._ask(query, lambda api: api.search.search(request)).hits]
+        found = self._ask(query, lambda api: api.search.search(request))
+        return Hits(map(Hit.of_hit, found.hits), lambda id, side: self.picture(id, side=side))
 
     def get(self, id: str, wait: float = 0) -> ImageInfo:
         """One image's details and outcome. While it is pending, wait up to `wait` seconds."""
@@ -139,6 +143,20 @@ class Session(ABC):
         """The working image as a JPEG, an upload's "original", or what a stage saw, such as "edges"."""
         request = search_pb2.GetPictureRequest(id=as_text(id), view=view, side=side)
         return self._call(lambda api: api.search.get_picture(request)).data
+
+    def embeddings(
+        self, ids: str | ImageInfo | Iterable[str | ImageInfo], family: str = ""
+    ) -> NDArray[np.float32]:
+        """A unit vector for each image, in order, as N x D. `family` is "network", "text" or "regions"."""
+        named = [ids] if isinstance(ids, str | ImageInfo) else ids
+        wanted = as_list(each.id if isinstance(each, ImageInfo) else each for each in named)
+
+        def fetch(some: Sequence[str]) -> NDArray[np.float32]:
+            request = search_pb2.GetEmbeddingsRequest(ids=some, family=family)
+            found = self._call(lambda api: api.search.get_embeddings(request))
+            return np.array([each.values for each in found.embeddings], np.float32).reshape(-1, found.size)
+
+        return np.vstack([fetch(some) for some in in_calls(wanted)] or [fetch([])])
 
     def images(
         self, state: Literal["searchable", "pending", "failed"] = "searchable", **filters: Unpack[Filters]

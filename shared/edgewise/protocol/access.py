@@ -12,6 +12,7 @@ READING = frozenset(
         "GetImage",
         "GetPicture",
         "GetPreview",
+        "GetEmbeddings",
         "ListImages",
         "ListTracks",
         "GetTrack",

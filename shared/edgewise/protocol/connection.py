@@ -1,6 +1,7 @@
 """A gRPC channel that sends its key and explains its faults."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,6 +9,7 @@ import grpc
 
 from edgewise.errors import EdgewiseError, InvalidInputError, UnavailableError
 from edgewise.protocol import wire
+from edgewise.protocol.cancelling import CURRENT_SCOPE
 
 Q = TypeVar("Q")
 A = TypeVar("A")
@@ -48,7 +50,12 @@ class Connection:
 
         def call(request: Q) -> A:
             try:
-                return method(request, metadata=self._metadata, timeout=timeout)
+                if not (scope := CURRENT_SCOPE.get()):
+                    return method(request, metadata=self._metadata, timeout=timeout)
+                with scope.holding(
+                    answer := method.future(request, metadata=self._metadata, timeout=timeout)
+                ):
+                    return answer.result()
             except (grpc.RpcError, ValueError) as error:
                 raise self._explained(error) from None
 
@@ -83,7 +90,8 @@ class Connection:
         call = None
         try:
             call = start()
-            yield from call
+            with scope.holding(call) if (scope := CURRENT_SCOPE.get()) else nullcontext():
+                yield from call
         except (grpc.RpcError, ValueError) as error:
             raise self._explained(error) from None
         finally:

@@ -26,6 +26,7 @@ class RemoteSearch:
         self.get_image = connection.unary(stub.GetImage, timeout)
         self.get_picture = connection.unary(stub.GetPicture, timeout)
         self.get_preview = connection.unary(stub.GetPreview, timeout)
+        self.get_embeddings = connection.unary(stub.GetEmbeddings, timeout)
         self.list_images = connection.unary(stub.ListImages, timeout)
         self.list_tracks = connection.unary(stub.ListTracks, timeout)
         self.get_track = connection.unary(stub.GetTrack, timeout)

@@ -55,6 +55,11 @@ class SearchServiceStub:
                 request_serializer=edgewise_dot_v1_dot_search__pb2.GetPreviewRequest.SerializeToString,
                 response_deserializer=edgewise_dot_v1_dot_search__pb2.GetPreviewResponse.FromString,
                 _registered_method=True)
+        self.GetEmbeddings = channel.unary_unary(
+                '/edgewise.v1.SearchService/GetEmbeddings',
+                request_serializer=edgewise_dot_v1_dot_search__pb2.GetEmbeddingsRequest.SerializeToString,
+                response_deserializer=edgewise_dot_v1_dot_search__pb2.GetEmbeddingsResponse.FromString,
+                _registered_method=True)
         self.ListImages = channel.unary_unary(
                 '/edgewise.v1.SearchService/ListImages',
                 request_serializer=edgewise_dot_v1_dot_search__pb2.ListImagesRequest.SerializeToString,
@@ -148,6 +153,13 @@ class SearchServiceServicer:
 
     def GetPreview(self, request, context):
         """A file as a search would see it, for a caller that cannot decode it. Nothing is stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetEmbeddings(self, request, context):
+        """Stored images' vectors.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -264,6 +276,11 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     servicer.GetPreview,
                     request_deserializer=edgewise_dot_v1_dot_search__pb2.GetPreviewRequest.FromString,
                     response_serializer=edgewise_dot_v1_dot_search__pb2.GetPreviewResponse.SerializeToString,
+            ),
+            'GetEmbeddings': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEmbeddings,
+                    request_deserializer=edgewise_dot_v1_dot_search__pb2.GetEmbeddingsRequest.FromString,
+                    response_serializer=edgewise_dot_v1_dot_search__pb2.GetEmbeddingsResponse.SerializeToString,
             ),
             'ListImages': grpc.unary_unary_rpc_method_handler(
                     servicer.ListImages,
@@ -440,6 +457,33 @@ class SearchService:
             '/edgewise.v1.SearchService/GetPreview',
             edgewise_dot_v1_dot_search__pb2.GetPreviewRequest.SerializeToString,
             edgewise_dot_v1_dot_search__pb2.GetPreviewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEmbeddings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/edgewise.v1.SearchService/GetEmbeddings',
+            edgewise_dot_v1_dot_search__pb2.GetEmbeddingsRequest.SerializeToString,
+            edgewise_dot_v1_dot_search__pb2.GetEmbeddingsResponse.FromString,
             options,
             channel_credentials,
             insecure,

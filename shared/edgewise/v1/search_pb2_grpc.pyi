@@ -40,6 +40,8 @@ class SearchServiceStub:
     """One image's pixels."""
     GetPreview: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetPreviewRequest, _search_pb2.GetPreviewResponse]
     """A file as a search would see it, for a caller that cannot decode it. Nothing is stored."""
+    GetEmbeddings: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetEmbeddingsRequest, _search_pb2.GetEmbeddingsResponse]
+    """Stored images' vectors."""
     ListImages: _grpc.UnaryUnaryMultiCallable[_search_pb2.ListImagesRequest, _search_pb2.ListImagesResponse]
     """Newest first."""
     ListTracks: _grpc.UnaryUnaryMultiCallable[_search_pb2.ListTracksRequest, _search_pb2.ListTracksResponse]
@@ -78,6 +80,8 @@ class SearchServiceAsyncStub(SearchServiceStub):
     """One image's pixels."""
     GetPreview: _aio.UnaryUnaryMultiCallable[_search_pb2.GetPreviewRequest, _search_pb2.GetPreviewResponse]  # type: ignore[assignment]
     """A file as a search would see it, for a caller that cannot decode it. Nothing is stored."""
+    GetEmbeddings: _aio.UnaryUnaryMultiCallable[_search_pb2.GetEmbeddingsRequest, _search_pb2.GetEmbeddingsResponse]  # type: ignore[assignment]
+    """Stored images' vectors."""
     ListImages: _aio.UnaryUnaryMultiCallable[_search_pb2.ListImagesRequest, _search_pb2.ListImagesResponse]  # type: ignore[assignment]
     """Newest first."""
     ListTracks: _aio.UnaryUnaryMultiCallable[_search_pb2.ListTracksRequest, _search_pb2.ListTracksResponse]  # type: ignore[assignment]
@@ -137,6 +141,14 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_search_pb2.GetPreviewResponse, _abc.Awaitable[_search_pb2.GetPreviewResponse]]:
         """A file as a search would see it, for a caller that cannot decode it. Nothing is stored."""
+
+    @_abc_1.abstractmethod
+    def GetEmbeddings(
+        self,
+        request: _search_pb2.GetEmbeddingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.GetEmbeddingsResponse, _abc.Awaitable[_search_pb2.GetEmbeddingsResponse]]:
+        """Stored images' vectors."""
 
     @_abc_1.abstractmethod
     def ListImages(

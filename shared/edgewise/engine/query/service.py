@@ -14,8 +14,10 @@ from edgewise.engine.index.integrity import Integrity
 from edgewise.engine.index.management import Management
 from edgewise.engine.index.reindex import Reindexer
 from edgewise.engine.index.status import Monitor
+from edgewise.engine.query.embeddings import stored_embeddings
 from edgewise.engine.query.gallery import StoredGallery
 from edgewise.engine.query.hits import best_hits, find_matches, fit_boxes, mark_sure
+from edgewise.engine.query.ranking import Ranking, page_of
 from edgewise.engine.query.reader import QueryReader, analysis_of, stored_image
 from edgewise.engine.query.streams import Streams
 from edgewise.engine.query.tracks import get_track, list_tracks
@@ -24,7 +26,8 @@ from edgewise.imaging.working import decode_working, encode_jpeg, shrink
 from edgewise.protocol import limits
 from edgewise.protocol.filters import All, AnyOf, parse_filter
 from edgewise.protocol.modes import mode_of
-from edgewise.retrieval.folding import fold_runs
+from edgewise.retrieval.method import Match
+from edgewise.retrieval.modes import sure_from
 from edgewise.runtime import metrics
 from edgewise.runtime.arithmetic import on_one_thread
 from edgewise.runtime.workers import available_cores
@@ -32,9 +35,9 @@ from edgewise.store.blobs.pictures import Pictures
 from edgewise.store.catalogue.database import Catalogue
 from edgewise.v1 import search_pb2 as pb
 from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_FAILED, STATE_PENDING, STATE_SEARCHABLE, Filter
+from edgewise.v1.query_pb2 import Hit
 from edgewise.vision.arrays import Array
 
-_FRAMES_TO_FOLD = 200
 _MENDING_SECONDS = 60
 
 
@@ -71,10 +74,7 @@ class SearchService:
         self.check_session = management.check_session
 
     def search(self, request: pb.SearchRequest) -> pb.SearchResponse:
-        query, limit = (
-            request.query,
-            limits.within("the number of results", request.limit or 10, limits.MAX_RESULTS),
-        )
+        query, places = request.query, page_of(request)
         with (
             metrics.QUERY_SECONDS.labels(mode_of(query)).time(),
             self._admission(),
@@ -83,20 +83,26 @@ class SearchService:
             wanted, query = parse_filter(query.filter), self._reader.resolved(query)
             generation = self._whole_generation()
             gallery = StoredGallery(generation, wanted)
-            count = max(limit, _FRAMES_TO_FOLD) if request.fold else limit
             analysis = analysis_of(query, generation.recipe, self._reader.known_features(request.query))
-            with self._running:
-                matches = find_matches(query, analysis, gallery, count)
-                matches = self._streams.widen(query, analysis, gallery, matches, count)
-            hits = best_hits(matches, count, self._catalogue)
-            hits = (fold_runs(hits, gallery) if request.fold else hits)[:limit]
+            if request.order and not query.HasField("min_score"):
+                query.min_score = sure_from(generation.recipe, mode_of(query), query.method)
+            matched: dict[str, Match] = {}
+
+            def find(within: StoredGallery, depth: int, count: int) -> list[Hit]:
+                with self._running:
+                    matches = find_matches(query, analysis, within, depth)
+                    matches = self._streams.widen(query, analysis, within, matches, depth)
+                matched.update((match.id, match) for match in matches if match.id not in matched)
+                return best_hits(matches, count, self._catalogue)
+
+            hits = Ranking(find, request.fold).page(gallery, request.order, places)
             mark_sure(hits, query, analysis)
             if request.without_boxes:
                 for hit in hits:
                     hit.ClearField("box")
             else:
                 with self._running:
-                    fit_boxes(hits, matches, query, analysis, gallery)
+                    fit_boxes(hits, list(matched.values()), query, analysis, gallery)
             return pb.SearchResponse(hits=hits)
 
     def get_image(self, request: pb.GetImageRequest) -> pb.GetImageResponse:
@@ -123,6 +129,10 @@ class SearchService:
         with self._admission():
             pixels, width, height = self._reader.preview(request.data)
         return pb.GetPreviewResponse(jpeg=encode_jpeg(pixels), width=width, height=height)
+
+    def get_embeddings(self, request: pb.GetEmbeddingsRequest) -> pb.GetEmbeddingsResponse:
+        with self._admission(), self._integrity.checked():
+            return stored_embeddings(self._whole_generation(), list(request.ids), request.family)
 
     def list_images(self, request: pb.ListImagesRequest) -> pb.ListImagesResponse:
         size = limits.within("the page size", request.page_size or 100, limits.MAX_RESULTS)

@@ -4,18 +4,19 @@ import re
 import shutil
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import qdrant_edge as qdrant
 
 from edgewise.analysis.family import Sparse
-from edgewise.errors import UnavailableError
+from edgewise.errors import OverloadedError, UnavailableError
 from edgewise.protocol.api import in_calls
 from edgewise.protocol.filters import EVERYTHING, Condition
 from edgewise.store.disk import RESERVED_BYTES, require_room
 from edgewise.store.vectors.dialect import Dialect, by_payload, from_qdrant, payload
 from edgewise.store.vectors.interface import LostVectorsError, Point, VectorShape, is_empty
+from edgewise.store.vectors.range_indexes import RangeIndexes
 from edgewise.store.vectors.upkeep import Upkeep
 from edgewise.v1.image_pb2 import Image
 from edgewise.vision.arrays import Array
@@ -70,6 +71,7 @@ class EdgeCollection:
         self._disk = disk
         self._writing = threading.Lock()
         self._upkeep = Upkeep(shard)
+        self._ranges = RangeIndexes(self)
 
     def put(self, points: Sequence[Point]) -> None:
         made = [
@@ -102,6 +104,7 @@ class EdgeCollection:
             return {}
         if among is None:
             self._upkeep.note_query()
+            self._ranges.prepare(wanted)
         query = qdrant.Query.Nearest(_DIALECT.vector(vector), using=space)
         request = qdrant.QueryRequest(limit, query=query, filter=_DIALECT.filter(wanted, among))
         with _explained():
@@ -124,6 +127,19 @@ class EdgeCollection:
         with _explained():
             points = self._shard.retrieve(list(keys), False, True)
         return {str(point.id): from_qdrant(point.vector) for point in points}
+
+    def indexed_fields(self) -> list[str]:
+        with _explained():
+            return list(self._shard.info().payload_schema)
+
+    def has_any(self, wanted: Condition) -> bool:
+        with _explained():
+            request = qdrant.ScrollRequest(None, 1, filter=_DIALECT.filter(wanted), with_payload=False)
+            return bool(self._shard.scroll(request)[0])
+
+    def index_numbers(self, field: str) -> None:
+        with suppress(OverloadedError):  # on a full disk, searches go on without it
+            self._change([qdrant.UpdateOperation.create_field_index(field, qdrant.FloatIndexParams())])
 
     def drop_spaces(self, spaces: Sequence[str]) -> None:
         self._change([qdrant.UpdateOperation.delete_vector_name(space) for space in spaces])

@@ -17,6 +17,7 @@ from edgewise.protocol.filters import Condition
 from edgewise.store.vectors import server_tuning as tuning
 from edgewise.store.vectors.dialect import Dialect, from_qdrant, payload
 from edgewise.store.vectors.interface import LostVectorsError, Point, VectorShape, is_empty
+from edgewise.store.vectors.range_indexes import RangeIndexes
 from edgewise.v1.image_pb2 import Image
 from edgewise.vision.arrays import Array
 
@@ -112,6 +113,7 @@ class ServerCollection:
     def __init__(self, server: QdrantServer, name: str) -> None:
         self.name = name
         self.client = server.client
+        self._ranges = RangeIndexes(self)
 
     def put(self, points: Sequence[Point]) -> None:
         for some in in_calls(points, _POINTS_AT_ONCE):
@@ -138,6 +140,8 @@ class ServerCollection:
     ) -> dict[str, float]:
         if is_empty(vector):
             return {}
+        if among is None:
+            self._ranges.prepare(wanted)
         with self.client() as client:
             found = client.query_points(
                 self.name,
@@ -172,6 +176,18 @@ class ServerCollection:
         with self.client() as client:
             points = client.retrieve(self.name, list(keys), with_payload=False, with_vectors=True)
         return {str(point.id): from_qdrant(point.vector) for point in points}
+
+    def indexed_fields(self) -> list[str]:
+        with self.client() as client:
+            return list(client.get_collection(self.name).payload_schema)
+
+    def has_any(self, wanted: Condition) -> bool:
+        with self.client() as client:
+            return bool(client.scroll(self.name, _DIALECT.filter(wanted), 1, with_payload=False)[0])
+
+    def index_numbers(self, field: str) -> None:
+        with self.client() as client:
+            client.create_payload_index(self.name, field, models.PayloadSchemaType.FLOAT, wait=False)
 
     def drop_spaces(self, spaces: Sequence[str]) -> None:
         with self.client() as client:
