@@ -27,6 +27,10 @@ def read(tmp_path):
         (",", ['"1,234"', "5", "N/A"], [1234, 5, None]),
         (",", ["1.234", "5", "6"], [1.234, 5, 6]),
         (";", ["1.234,5", "12,50", "1 000"], [1234.5, 12.5, 1000]),
+        (",", ["$12.50", "(7)", "1.2E+03"], [12.5, -7, 1200.0]),
+        (";", ["12,5 €", "7-", "#DIV/0!"], [12.5, -7, None]),
+        (",", ["31/01/2026", "1/2/2026 14:30", ""], ["2026-01-31", "2026-02-01T14:30:00", None]),
+        (",", ["12E3", "5", "6"], ["12E3", "5", "6"]),
         ("\t", ["1,234.5", "0.125", "2026"], [1234.5, 0.125, 2026]),
     ],
 )
@@ -45,7 +49,9 @@ def test_labels_and_forced_text_have_columns_of_their_own(read):
     ("text", "reason"),
     [
         ("sku\nA1", "a column called path"),
-        ("path;price\na;1,234", "1,234 may have either"),
+        ("path;price\na;1,234", "1,234 may mean 1234 or 1.234"),
+        ("path,day\na,1/2/2026", "may mean 2026-02-01 or 2026-01-02"),
+        ("path,price\na,1.5\nb,2\nc,about 3", "column price: about 3 is no number"),
         ("path,a,a\na,1,2", "column 3 needs a title"),
         ("path,a\na,1\nb,1\na,2", "line 4: an earlier line"),
     ],
