@@ -120,7 +120,7 @@ def print_hits(hits: "list[Hit]", offset: int = 0, with_times: bool = False) -> 
     )
 
 
-def _warning(hits: "list[Hit]", offset: int) -> str:
+def _warning(hits: "list[Hit]", offset: int = 0) -> str:
     if offset:
         return "" if hits else "There are no more hits."
     if any(hit.sure for hit in hits):
