@@ -62,7 +62,8 @@ def pairs_in(groups):
 def hashed_pairs(paths):
     """For each of imagededup's hashes: its name, the pairs within each distance, and its CPU time."""
     # These would need PyTorch and Matplotlib, and the hashes use neither.
-    sys.modules["imagededup.methods.cnn"] = sys.modules["imagededup.utils.plotter"] = Mock()
+    for module in ("methods.cnn", "utils.models", "utils.plotter"):
+        sys.modules[f"imagededup.{module}"] = Mock()
     from imagededup import methods
 
     for name in ("PHash", "DHash", "AHash", "WHash"):
