@@ -40,7 +40,7 @@ def family(name, original, edits):
 
 
 def families():
-    """Thresholds were chosen on the first 40 voc photos, the first half of ukbench, and other documents."""
+    """Most thresholds were chosen on the first 40 voc photos, half of ukbench, and other documents."""
     originals = {
         "voc": (sorted(map(str, DATA.glob("voc/photos/*")))[-60:], 1),
         "ukbench": (gallery_of("ukbench")[260:] + gallery_of("ukbench")[24:28], 8),

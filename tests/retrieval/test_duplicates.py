@@ -63,6 +63,8 @@ def test_the_best_copy_is_whole_in_colour_large_and_compressed_least(photos):
     assert names({"a": small, "b": rgb}) == [["b", "a"]]
     sizes = {"a": {"file": {"size": 20_000}}, "b": {"file": {"size": 90_000}}}
     assert names({"a": recompress(rgb, 40), "b": rgb}, **sizes) == [["b", "a"]]
+    later = {"file": {"size": 90_000}, "capture_time": {"seconds": 1}}
+    assert names({"a": rgb, "b": rgb[:, ::-1]}, a=sizes["a"], b=later) == [["a", "b"]]
     sizes["a"]["capture_time"] = {"seconds": 1}
     assert names({"a": recompress(rescale(small, 1.2), 40), "b": small}, **sizes) == [["b", "a"]]
 

@@ -87,13 +87,16 @@ def is_better(first: Item, second: Item, likeness: Likeness) -> bool:
     older = b.capture_time.ToNanoseconds() - a.capture_time.ToNanoseconds()
     # More pixels, in a file that is later and yet smaller, came of enlarging.
     enlarged = pixels * older < 0 and pixels * (a.file.size - b.file.size) < 0
+    # An edit that was saved at a high quality is large too, but has gained nothing by it.
+    larger = (a.file.size > _CLEARLY_LARGER * b.file.size) - (b.file.size > _CLEARLY_LARGER * a.file.size)
     reasons = (
         likeness.more_scene,
         likeness.more_colour,
         -pixels if enlarged else pixels,
-        (a.file.size > _CLEARLY_LARGER * b.file.size) - (b.file.size > _CLEARLY_LARGER * a.file.size),
+        0 if likeness.is_edited else larger,
         older,
         b.file.modified_ns - a.file.modified_ns,
+        larger,
         len(b.name) - len(a.name),  # "beach (copy).jpg" came after "beach.jpg"
     )
     return next((reason > 0 for reason in reasons if reason), (a.name, a.id) < (b.name, b.id))

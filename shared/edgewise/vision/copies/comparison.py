@@ -16,12 +16,15 @@ _RESCALE_FROM = 1.15
 #: Most pictures that differ do so when this many times smaller too, which is far quicker to see.
 _GLANCE = 3
 _RELIT = 2  # grey levels
+_UNTURNED = 0.99
 _MIN_CORRELATION = 0.8
 #: A crop that keeps less of a picture than this is a detail of it, and no copy.
 _MIN_SHARED_AREA = 0.35
 #: Differences are in units of the local contrast. Heavy compression stays under the first figure on average.
 #: Under the second it stays everywhere, while a changed digit or a blink goes over.
 _MAX_MEAN_DIFFERENCE, _MAX_DIFFERENCE = 0.08, 0.36
+#: Where two pictures hardly differ on average, less is allowed anywhere: this, plus so many times the mean.
+_CLEAN_DIFFERENCE, _PEAK_OVER_MEAN = 0.1, 18
 #: Grey levels, added to each contrast, so that noise in plain parts counts for little.
 _NOISE = 20
 #: The same two figures for colour: how far it may differ, and what is added to its strength.
@@ -48,9 +51,11 @@ class Likeness(NamedTuple):
     #: 1 where only the first has something that the other lost, -1 where only the second has, or else 0.
     more_scene: int
     more_colour: int
+    #: Whether one was mirrored, turned or relit, and not just saved again.
+    is_edited: bool = False
 
     def reversed(self) -> "Likeness":
-        return Likeness(self.similarity, -self.more_scene, -self.more_colour)
+        return self._replace(more_scene=-self.more_scene, more_colour=-self.more_colour)
 
 
 def compare(first: Array, second: Array, overlay: Array) -> Likeness | None:
@@ -69,7 +74,7 @@ def _compare_with_finer(first: Array, second: Array, overlay: Array, scale: floa
         second, to_smaller = _shrunk(second, scale)
         overlay = to_smaller @ overlay
     # Shrinking mixes tones, and no curve then leads from those of a relit copy to the original's.
-    relit = abs(np.mean(cv2.mean(first)[:3]) - np.mean(cv2.mean(second)[:3])) > _RELIT
+    relit = _is_relit(first, second)
     if not relit and min(*first.shape[:2], *second.shape[:2]) >= 2 * _GLANCE * _SMALLEST_SIDE:
         (a, to_a), (b, to_b) = _shrunk(first, _GLANCE), _shrunk(second, _GLANCE)
         glance = _fitted(a, b, to_b @ overlay @ np.linalg.inv(to_a))
@@ -77,7 +82,8 @@ def _compare_with_finer(first: Array, second: Array, overlay: Array, scale: floa
             return None
         overlay = np.linalg.solve(to_b, glance[1] @ to_a)
     fitted = _fitted(first, second, overlay)
-    return fitted[0] if fitted else None
+    is_turned = np.diag(overlay)[:2].min() < _UNTURNED * np.abs(overlay[:2, :2]).sum(axis=1).min()
+    return fitted[0]._replace(is_edited=bool(relit or is_turned)) if fitted else None
 
 
 def _shrunk(rgb: Array, factor: float) -> tuple[Array, Array]:
@@ -130,10 +136,11 @@ def _same_shapes(first: Array, second: Array, inner: Array) -> bool:
     local = cv2.sqrt(np.abs(cv2.sqrBoxFilter(difference, -1, (5, 5))[::2, ::2]))
     contrast = cv2.morphologyEx(mean, cv2.MORPH_GRADIENT, _square(7))[::2, ::2] * inside[::2, ::2]
     relative = local / (contrast + _NOISE) * inside[::2, ::2]
-    return bool(
-        relative.max() <= _MAX_DIFFERENCE
-        and np.vdot(relative, contrast) < _MAX_MEAN_DIFFERENCE * contrast.sum()
-    )
+    typical = np.vdot(relative, contrast) / contrast.sum() if contrast.any() else math.inf
+    allowed = _MAX_DIFFERENCE
+    if not _is_relit(first, second, inner):  # bleached colours differ in spots
+        allowed = min(allowed, _CLEAN_DIFFERENCE + _PEAK_OVER_MEAN * typical)
+    return bool(typical <= _MAX_MEAN_DIFFERENCE and relative.max() <= allowed)
 
 
 def _in_one_tone(first: Array, second: Array, inner: Array) -> tuple[Array, Array]:
@@ -172,6 +179,10 @@ def _more_colour(first: Array, second: Array, inner: Array) -> int | None:
     allowed = _MAX_COLOUR_DIFFERENCE * (strengths[0] * gain + strengths[1] / gain + _COLOUR_NOISE)
     bleached = np.maximum(a @ _LUMA, b @ _LUMA) >= _BLEACHED
     return 0 if ((difference <= allowed) | bleached).all() else None
+
+
+def _is_relit(first: Array, second: Array, within: Array | None = None) -> bool:
+    return bool(abs(np.subtract(cv2.mean(first, within), cv2.mean(second, within))[:3] @ _LUMA) > _RELIT)
 
 
 def _grey(rgb: Array) -> Array:
