@@ -6,14 +6,15 @@ import numpy as np
 
 from edgewise.vision.arrays import Array
 from edgewise.vision.tracking.boxes import area_of, centre_of, shared_area, size_of
-from edgewise.vision.tracking.confirming import is_dwarfed
-from edgewise.vision.tracking.figures import figure_of, mask_of
+from edgewise.vision.tracking.figures import figure_of, mask_of, widened
 from edgewise.vision.tracking.signatures import signature
 from edgewise.vision.tracking.things import Thing
 from edgewise.vision.vectors import unit
 
 #: A thing is in the clear while others cover, or are covered by, less than this share of its box.
 _COVERED = 0.4
+#: Or while this share of it is before the others, and its template fits this well.
+_IN_FRONT, _FITTING = 0.9, 0.5
 #: For how many frames it must be in the clear before its look is trusted.
 _TELLING_FRAMES = 3
 # The likeness below which a thing is no longer its track's, and above which it takes up a lost track.
@@ -28,7 +29,9 @@ _DOUBTFUL_SECONDS = 5.0
 #: For how long a new thing that shows no clear look waits for one, before it gets a track of its own.
 _NEWCOMER_SECONDS = 1.0
 #: In how many frames a new track must be sure: usually, and beside something of this many times its area.
-_FRAMES_ALONE, _FRAMES_BESIDE, _LARGER = 2, 15, 1.8
+_FRAMES_ALONE, _FRAMES_BESIDE, _LARGER = 2, 6, 1.8
+#: And if it is this much less slim than that, as a head or a pair of legs is.
+_FRAMES_AS_PIECE, _STUBBY = 50, 0.7
 #: While a thing is beyond doubt, its look is checked only in one of so many frames.
 _CHECK_EVERY = 5
 
@@ -76,9 +79,7 @@ class Identities:
                 self._identify(thing, time)
         for track in self.tracks:
             if not track.established and track.thing and track.path[-1][0] == time:
-                track.standing += 1 / (
-                    _FRAMES_BESIDE if is_dwarfed(track.thing, things, _LARGER) else _FRAMES_ALONE
-                )
+                track.standing += self._credit(track.thing, things)
         ended = [
             track for track in self.tracks if not track.thing and time - track.path[-1][0] > _WAITING_SECONDS
         ]
@@ -88,6 +89,18 @@ class Identities:
     def end_all(self) -> list[Track]:
         ended, self.tracks, self._looks = self.tracks, [], {}
         return ended
+
+    def _credit(self, thing: Thing, things: list[Thing]) -> float:
+        """What one sure frame adds to a new track's standing."""
+        lost = [track.path[-1][1] for track in self.tracks if track.established and not track.thing]
+        larger = [
+            box for box in (*lost, *(other.box for other in things))
+            if area_of(box) > _LARGER * area_of(thing.box) and shared_area(widened(box), thing.box)
+        ]
+        width, height = size_of(thing.box)
+        if any(height / width < _STUBBY * size_of(box)[1] / size_of(box)[0] for box in larger):
+            return 1 / _FRAMES_AS_PIECE
+        return 1 / (_FRAMES_BESIDE if larger else _FRAMES_ALONE)
 
     def _latest_looks(self, thing: Thing, rgb: Array, sure: bool) -> list[Array]:
         if not _is_clear(thing) or thing.at_border:
@@ -133,7 +146,8 @@ class Identities:
 
 def _is_clear(thing: Thing) -> bool:
     covered = sum(shared_area(thing.box, other.box) for other in thing.neighbours)
-    return not thing.lost and covered < _COVERED * area_of(thing.box)
+    in_front = thing.visible > _IN_FRONT and thing.fit > _FITTING
+    return not thing.lost and (in_front or covered < _COVERED * area_of(thing.box))
 
 
 def _may_be(track: Track, thing: Thing, time: float) -> bool:
