@@ -42,13 +42,15 @@ def _has_travelled(thing: Thing) -> bool:
 def _has_stayed(thing: Thing, shape: tuple[int, ...]) -> bool:
     top, bottom = thing.box[1::2] / shape[0]
     overlay = bottom - top < _TALLEST_OVERLAY and (bottom < _OVERLAY_BAND or top > 1 - _OVERLAY_BAND)
-    large = thing.blob.area > max((_LARGE_AT_EDGE if thing.at_border else _LARGE) * shape[0] * shape[1], 2 * _THINNEST * size_of(thing.box).max())
+    large = thing.blob.area > max(
+        (_LARGE_AT_EDGE if thing.at_border else _LARGE) * shape[0] * shape[1],
+        2 * _THINNEST * size_of(thing.box).max(),
+    )
     return bool(large and not overlay and thing.last_seen - thing.first_seen > _STAYING_SECONDS)
 
 
 def _is_dwarfed(thing: Thing, others: list[Thing]) -> bool:
     """Whether it is right beside something far larger, of which it may be a foot or a reflection."""
-    larger = [
-        other for other in others if other.confirmed and area_of(other.box) > _DWARFED * area_of(thing.box)
-    ]
-    return any(shared_area(widened(other.box), thing.box) for other in larger)
+    larger = [other for other in others if area_of(other.box) > _DWARFED * area_of(thing.box)]
+    near = [other for other in larger if shared_area(widened(other.box), thing.box)]
+    return any(other.confirmed and not other.lost for other in near)

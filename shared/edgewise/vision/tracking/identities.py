@@ -27,7 +27,7 @@ _WAITING_SECONDS, _ROAMING = 3.0, 1.0
 #: A thing that has been among others for this long is taken to be who it was.
 _DOUBTFUL_SECONDS = 5.0
 #: For how long a new thing that shows no clear look waits for one, before it gets a track of its own.
-_NEWCOMER_SECONDS = 1.0
+_NEWCOMER_SECONDS = 0.7
 #: In how many frames a new track must be sure: usually, and beside something of this many times its area.
 _FRAMES_ALONE, _FRAMES_BESIDE, _LARGER = 2, 6, 1.8
 #: And if it is this much less slim than that, as a head or a pair of legs is.
@@ -79,7 +79,7 @@ class Identities:
                 self._identify(thing, time)
         for track in self.tracks:
             if not track.established and track.thing and track.path[-1][0] == time:
-                track.standing += self._credit(track.thing, things)
+                track.standing += _credit(track.thing, things)
         ended = [
             track for track in self.tracks if not track.thing and time - track.path[-1][0] > _WAITING_SECONDS
         ]
@@ -89,18 +89,6 @@ class Identities:
     def end_all(self) -> list[Track]:
         ended, self.tracks, self._looks = self.tracks, [], {}
         return ended
-
-    def _credit(self, thing: Thing, things: list[Thing]) -> float:
-        """What one sure frame adds to a new track's standing."""
-        lost = [track.path[-1][1] for track in self.tracks if track.established and not track.thing]
-        larger = [
-            box for box in (*lost, *(other.box for other in things))
-            if area_of(box) > _LARGER * area_of(thing.box) and shared_area(widened(box), thing.box)
-        ]
-        width, height = size_of(thing.box)
-        if any(height / width < _STUBBY * size_of(box)[1] / size_of(box)[0] for box in larger):
-            return 1 / _FRAMES_AS_PIECE
-        return 1 / (_FRAMES_BESIDE if larger else _FRAMES_ALONE)
 
     def _latest_looks(self, thing: Thing, rgb: Array, sure: bool) -> list[Array]:
         if not _is_clear(thing) or thing.at_border:
@@ -142,6 +130,16 @@ class Identities:
         track.thing = thing
         track.extend()
         return track
+
+
+def _credit(thing: Thing, things: list[Thing]) -> float:
+    """What one sure frame adds to a new track's standing."""
+    near = [other.box for other in things if not other.lost and shared_area(widened(other.box), thing.box)]
+    larger = [size_of(box) for box in near if area_of(box) > _LARGER * area_of(thing.box)]
+    width, height = size_of(thing.box)
+    if any(height / width < _STUBBY * high / wide for wide, high in larger):
+        return 1 / _FRAMES_AS_PIECE
+    return 1 / (_FRAMES_BESIDE if larger else _FRAMES_ALONE)
 
 
 def _is_clear(thing: Thing) -> bool:

@@ -9,13 +9,15 @@ from edgewise.vision.tracking.blobs import Blob
 from edgewise.vision.tracking.boxes import window_of
 
 _RING = np.ones((3, 3), np.uint8)
-_CORE = np.ones((5, 5), np.uint8)
+_CORE = np.ones((7, 7), np.uint8)
+#: An outline is compared with the clutter in this band around it. Fainter edges than this are noise.
+_BAND, _NOISE = np.ones((11, 11), np.uint8), 20
 #: Below this `outline_contrast`, a blob is the place that something has left.
-_GHOST = 0.42
+_GHOST = 0.45
 #: The correlation of the fine detail with the background's, above which that is seen through the blob.
 _SEEN_THROUGH = 0.6
 # On a plain surface there is no detail to go by. Light there scales the colour by one factor.
-_EVEN = 0.08  # the factor's deviation, relative to it
+_EVEN = 0.11  # the factor's deviation, relative to it
 _DARKEST_SHADOW = 0.35
 _TINT = 8.0  # grey levels
 _SWAY, _LARGEST_SWAYING = 0.015, 0.01  # of the frame's longer side, and of its area
@@ -31,16 +33,19 @@ def is_real(blob: Blob, rgb: Array, background: Background, contrast: float = _G
 
 
 def outline_contrast(blob: Blob, rgb: Array, background: Background) -> float:
-    """The share of the edge strength along the outline that is the frame's and not the background's.
+    """How much the outline stands out in the frame, as a share of that and of how much in the background.
 
-    It is near 1 for a thing that is there, and near 0 for a ghost: the place where one was.
+    It is above a half for a thing that is there, and below for a ghost: the place where one was.
     """
     now, before, mask = _around(blob, rgb, background)
-    outline = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, _RING)
-    edges = [
-        sum(cv2.mean(cv2.morphologyEx(each, cv2.MORPH_GRADIENT, _RING), outline)) for each in (now, before)
-    ]
-    return (edges[0] + 1) / (sum(edges) + 2)
+    outline, band = (cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, reach) for reach in (_RING, _BAND))
+    reliefs = []
+    for picture in (now, before):
+        edges = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _RING)
+        reliefs.append(
+            (sum(cv2.mean(edges, outline)) + _NOISE) / (sum(cv2.mean(edges, band - outline)) + _NOISE)
+        )
+    return reliefs[0] / sum(reliefs)
 
 
 def is_light(blob: Blob, rgb: Array, background: Background) -> bool:
@@ -77,7 +82,7 @@ def _correlate(details: list[Array], where: Array) -> bool:
 
 
 def _around(blob: Blob, rgb: Array, background: Background) -> tuple[Array, Array, Array]:
-    window = window_of(blob.box, rgb.shape, 3)
+    window = window_of(blob.box, rgb.shape, len(_BAND) // 2)
     mask = np.zeros(rgb[window].shape[:2], np.uint8)
     top, left = (inner.start - outer.start for inner, outer in zip(blob.window, window, strict=True))
     mask[top : top + len(blob.mask), left : left + blob.mask.shape[1]] = blob.mask
