@@ -3,7 +3,15 @@
 import math
 
 from edgewise.analysis.feature import Analysis, Record
-from edgewise.analysis.features.text import MEANINGS, box_meanings, fit, hubness, meaning, text_meaning
+from edgewise.analysis.features.text import (
+    MEANINGS,
+    box_meanings,
+    fit,
+    hubness,
+    meaning,
+    query_text,
+    text_meaning,
+)
 from edgewise.retrieval.full.boxes import likely_box
 from edgewise.retrieval.method import Gallery, Match
 
@@ -15,6 +23,8 @@ _EVEN = 0.084
 #: General words, such as "a person", are near to the mean photo, and fit their own pictures less well than
 #: a detailed sentence does. The even point falls by this share of that nearness.
 _GENERAL_SHARE = 0.6
+#: A crop shows one thing, and "a car" says as little about it as "a person" does: it counts as this near.
+_KIND_NEARNESS, _KIND_WORDS, _KIND_BYTES = 0.04, 2, 20
 #: This far above the even point, the score is 0.73.
 _SPREAD = 0.025
 
@@ -36,6 +46,14 @@ def _match(query: Analysis, id: str, record: Record) -> Match:
     words, boxes = query[text_meaning], record[box_meanings]
     gains = boxes.gains(words)
     corrected = fit(record[meaning] @ words, gains) - _HUB_SHARE * record[hubness][0]
-    even = _EVEN - _GENERAL_SHARE * query.recipe.model("meanings")["photo_mean"] @ words
+    nearness = query.recipe.model("meanings")["photo_mean"] @ words
+    if not len(gains) and _names_a_kind(query):
+        nearness = max(nearness, _KIND_NEARNESS)
+    even = _EVEN - _GENERAL_SHARE * nearness
     score = 1 / (1 + math.exp((even - corrected) / _SPREAD))
     return Match(id, score, likely_box(boxes.boxes, gains), {"meaning": score})
+
+
+def _names_a_kind(query: Analysis) -> bool:
+    text = query[query_text].tobytes()
+    return len(text.split()) <= _KIND_WORDS and len(text) <= _KIND_BYTES
