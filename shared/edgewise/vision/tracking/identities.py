@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edgewise.vision.arrays import Array
-from edgewise.vision.tracking.boxes import area_of, centre_of, shared_area, size_of
+from edgewise.vision.tracking.boxes import area_of, centre_of, grown, shared_area, size_of
 from edgewise.vision.tracking.figures import figure_of, mask_of, widened
 from edgewise.vision.tracking.signatures import signature
 from edgewise.vision.tracking.things import Thing
@@ -32,6 +32,8 @@ _NEWCOMER_SECONDS = 0.7
 _FRAMES_ALONE, _FRAMES_BESIDE, _LARGER = 2, 6, 1.8
 #: And if it is this much less slim than that, as a head or a pair of legs is.
 _FRAMES_AS_PIECE, _STUBBY = 50, 0.7
+#: And if it has fewer pixels than this, near where another was last sure: it may be a glimpse of that one.
+_SLIGHT, _FRAMES_IF_SLIGHT = 400, 15
 #: While a thing is beyond doubt, its look is checked only in one of so many frames.
 _CHECK_EVERY = 5
 
@@ -79,7 +81,7 @@ class Identities:
                 self._identify(thing, time)
         for track in self.tracks:
             if not track.established and track.thing and track.path[-1][0] == time:
-                track.standing += _credit(track.thing, things)
+                track.standing += _credit(track.thing, things, self.tracks)
         ended = [
             track for track in self.tracks if not track.thing and time - track.path[-1][0] > _WAITING_SECONDS
         ]
@@ -132,8 +134,12 @@ class Identities:
         return track
 
 
-def _credit(thing: Thing, things: list[Thing]) -> float:
+def _credit(thing: Thing, things: list[Thing], tracks: list[Track]) -> float:
     """What one sure frame adds to a new track's standing."""
+    if thing.blob.area < _SLIGHT:
+        known = [track.path[-1][1] for track in tracks if track.established]
+        if any(shared_area(grown(box, *size_of(box) / 2), thing.box) for box in known):
+            return 1 / _FRAMES_IF_SLIGHT
     near = [other.box for other in things if not other.lost and shared_area(widened(other.box), thing.box)]
     larger = [size_of(box) for box in near if area_of(box) > _LARGER * area_of(thing.box)]
     width, height = size_of(thing.box)

@@ -17,7 +17,7 @@ _GHOST = 0.45
 #: The correlation of the fine detail with the background's, above which that is seen through the blob.
 _SEEN_THROUGH = 0.6
 # On a plain surface there is no detail to go by. Light there scales the colour by one factor.
-_EVEN = 0.11  # the factor's deviation, relative to it
+_EVEN, _MOSTLY = 0.12, 0.85  # it must be within the first share of the factor, at the second of the pixels
 _DARKEST_SHADOW = 0.35
 _TINT = 8.0  # grey levels
 _SWAY, _LARGEST_SWAYING = 0.015, 0.01  # of the frame's longer side, and of its area
@@ -60,9 +60,12 @@ def is_light(blob: Blob, rgb: Array, background: Background) -> bool:
         return False
     if _correlate(details, core):
         return True
-    factors = greys[0][core] / greys[1][core]
-    tint = np.abs(now[core].mean(axis=0) + 8 - factors.mean() * (before[core].mean(axis=0) + 8)).max()
-    return bool(factors.std() < _EVEN * factors.mean() and factors.mean() > _DARKEST_SHADOW and tint < _TINT)
+    factors = greys[0] / greys[1]
+    factor = np.median(factors[core])
+    even = core & (np.abs(factors / factor - 1) < _EVEN)
+    if factor < _DARKEST_SHADOW or even.sum() < _MOSTLY * core.sum():
+        return False
+    return bool(np.abs(now[even].mean(axis=0) + 8 - factor * (before[even].mean(axis=0) + 8)).max() < _TINT)
 
 
 def is_displaced(blob: Blob, rgb: Array, background: Background) -> bool:
