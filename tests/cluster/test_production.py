@@ -11,6 +11,7 @@ from edgewise.v1.alert_pb2 import AlertMatch
 from tests import postgres, qdrant, seaweed
 from tests.cluster.tools import KAFKA_USERS, PATIENCE_SECONDS, eventually, new_cluster, ranked
 from tests.pictures import mosaic_jpeg
+from tests.web.flows import run_main_flows
 
 pytestmark = pytest.mark.timeout(900)
 KEY = "a-key-that-may-write"
@@ -128,3 +129,9 @@ def test_a_reindex_reads_s3_and_the_index_outlives_a_replica(cluster, client):
     cluster.replica.kill()
     assert all(result.ok for result in client.add([mosaic_jpeg(seed) for seed in range(41, 45)]))
     assert client.search(mosaic_jpeg(40))[0].id == early.id
+
+
+@pytest.mark.slow
+def test_the_consoles_main_flows_pass_over_tls(cluster, client, tmp_path):
+    client.delete(since="1971-01-01")
+    run_main_flows(cluster.services["gateway"].console.replace("http:", "https:"), KEY, tmp_path)

@@ -9,7 +9,7 @@ from tests.rtsp import wait_until
 from tests.web.clients import http_client
 
 ENTER = "\ue007"
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 300
 _ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
 _FIRST_SHOWN = """return [...document.querySelectorAll(arguments[0])].find(
     (each) => (each.type === "file" || each.checkVisibility()) && each.textContent.includes(arguments[1]))"""

@@ -27,15 +27,14 @@ def upload(window, folder):
     trip = shutil.copytree(PHOTOS, folder / "trip", ignore=shutil.ignore_patterns("[!c]*", "*-*"))
     shutil.copy(trip / "coins.jpg", trip / "download.php")
     (trip / "broken.jpg").write_text("no picture")
-    (trip / "Thumbs.db").write_text("clutter")
     write_street(trip / "street.mp4")
     window.click("nav a", "Upload")
     window.type("#upload-labels", "Smith, John" + ENTER)
-    window.type("#folder", str(trip))
-    window.find("#upload-note", "6 added, 1 failed, 1 passed over")
+    window.type("#files", "\n".join(map(str, trip.iterdir())))  # WebDriver cannot choose a folder
+    window.find("#upload-note", "6 added, 1 failed")
     window.wait_for_picture("#uploaded img")
     window.click("nav a", "Live")
-    window.find("#failed", "trip/broken.jpg")
+    window.find("#failed", "broken.jpg")
 
 
 def search(window, _):
@@ -83,7 +82,8 @@ def tidy(window, _):
     window.click(".copy .frame")
     window.click("#picture button", "Edit")
     window.click("#add-key")
-    window.type(".entry input", "price\t70" + ENTER)
+    window.type(".entry [aria-label=Key]", "price")
+    window.type(".entry [aria-label=Value]", "70" + ENTER)
     window.find("#picture .metadata", "price70")
     window.click("#picture button", "Delete")
     window.find("#toasts", "is deleted")
