@@ -106,12 +106,12 @@ class Recorder:
 
     def _track_shots(self, update: Update) -> Iterator[Shot]:
         track, view = update.track, update.view
+        if len(track.path) > 2 * MOST_STEPS:
+            track.path = simplified(track.path)
         if view and track not in self._entries:
             self._entries[track] = _Entry(next(self._numbers))
         if (entry := self._entries.get(track)) is None:
             return
-        if len(track.path) > 2 * MOST_STEPS:
-            track.path = simplified(track.path)
         if view:
             yield from self._view_shots(track, entry, view)
         if update.ended:

@@ -46,7 +46,7 @@ def _match(query: Analysis, id: str, record: Record) -> Match:
     words, boxes = query[text_meaning], record[box_meanings]
     gains = boxes.gains(words)
     corrected = fit(record[meaning] @ words, gains) - _HUB_SHARE * record[hubness][0]
-    nearness = query.recipe.model("meanings")["photo_mean"] @ words
+    nearness = float(query.recipe.model("meanings")["photo_mean"] @ words)
     if not len(gains) and _names_a_kind(query):
         nearness = max(nearness, _KIND_NEARNESS)
     even = _EVEN - _GENERAL_SHARE * nearness

@@ -18,6 +18,7 @@ _REACH, _REACH_A_SECOND, _LONGEST_REACH = 0.3, 1.0, 1.2
 #: Until its speed is known, its reach grows by this much a second: enough for a runner.
 _FASTEST, _FURTHEST = 15.0, 2.5
 _YOUNG_FRAMES = 3
+_LONGEST_TRAIL = 100  # frames
 
 
 @dataclass(eq=False)
@@ -95,7 +96,7 @@ class Thing:
         self.template += np.float32(look_rate) * (template_of(rgb, blob, box) - self.template)
         self.usual_fit += _LOOK_RATE * (self.fit - self.usual_fit)
         self.box, self.blob, self.last_seen, self.frames = box, blob, time, self.frames + 1
-        self.trail.append((time, box))
+        self.trail = [*self.trail[-_LONGEST_TRAIL:], (time, box)]
 
     def become(self, blob: Blob, rgb: Array) -> None:
         """It was several things, and goes on as this one of them."""

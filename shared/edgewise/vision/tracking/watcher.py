@@ -111,7 +111,8 @@ class Watcher:
             self._reference, self._still_since = now, time
         elif time - self._still_since >= self._settling:
             self._tracker, self._still_since = Tracker([rgb], self._watched), time
-            self._scene = self._coarse(self._tracker)
+            # A camera may be set to so low a rate that none of its frames was kept while it moved.
+            self._scene = None if self._eager else self._coarse(self._tracker)
         return News(moving=True)
 
     def _is_new_scene(self, tracker: Tracker, time: float) -> bool:
