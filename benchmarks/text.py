@@ -141,6 +141,7 @@ def thresholds():
 def fill(index, count):
     """With copies of a few real analyses, in which the embedding that text queries scan is perturbed."""
     backend, random = index.engine.backend, np.random.default_rng(len(index))
+    index.engine._resender.stop()  # it would fail the copies, which have no pictures, before they are written
     recipe = backend.generations.active().recipe_json
     paths = sorted((DATA / "sketchy" / "photos").rglob("*.jpg"))[::5][:REAL_ANALYSES]
     real = [run_stages(Picture(jpeg=encode_working(read_rgb(path)), recipe=recipe)) for path in paths]

@@ -11,7 +11,8 @@ from edgewise.retrieval.deep import neighbours
 from edgewise.vision.arrays import Array
 from edgewise.vision.vectors import unit
 
-_MEANING_SHARE = 0.5
+#: SigLIP 2 is the better judge of what kind of thing is shown, and DINOv2 of which one.
+_MEANING_SHARE = 0.7
 
 
 def centred(records: Collection[Record], recipe: Recipe) -> Array:
