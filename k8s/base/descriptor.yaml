@@ -13,8 +13,8 @@ spec:
         - name: edgewise
           args: [service, descriptor]
           resources:
-            requests: {cpu: 600m, memory: 448Mi}
-            limits: {memory: 1Gi}
+            requests: {cpu: 600m, memory: 704Mi}
+            limits: {memory: 1536Mi}
 ---
 apiVersion: v1
 kind: Service

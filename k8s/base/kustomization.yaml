@@ -1,5 +1,6 @@
 # The six services. An overlay says where Kafka, PostgreSQL, Qdrant and the object store are.
 # Requests are for ten images a second in the deep profile, from `python -m benchmarks.services`.
+# Those for memory have room for the full profile, whose descriptor keeps up with about a third as many images.
 # There are no CPU limits: the number of workers bounds that, without throttling heartbeats.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization

@@ -20,7 +20,7 @@ spec:
             - name: EDGEWISE_QDRANT__KEY
               valueFrom: {secretKeyRef: {name: keys, key: QDRANT_KEY}}
           resources:
-            requests: {cpu: 500m, memory: 640Mi}
+            requests: {cpu: 500m, memory: 1280Mi}
             limits: {memory: 4Gi} # large query pictures take up to 2 GB
 ---
 apiVersion: v1

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
-from edgewise.analysis.family import Space, Sparse
+from edgewise.analysis.family import Family, Space, Sparse
 from edgewise.analysis.feature import Analysis, Record
 from edgewise.v1.image_pb2 import Kind
 from edgewise.v1.query_pb2 import Run
@@ -21,8 +21,11 @@ class Gallery(Protocol):
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
         """Qdrant's best ids with their scores, best first."""
 
-    def records(self, ids: Sequence[str]) -> dict[str, Record]:
-        """The records of `ids`, in that order, without any that was deleted meanwhile."""
+    def records(self, ids: Sequence[str], only: Family | None = None) -> dict[str, Record]:
+        """The records of `ids`, in that order, without any that was deleted meanwhile.
+
+        A method that reads `only` one family is spared the reading of the others.
+        """
 
     def working(self, ids: Sequence[str]) -> dict[str, bytes]:
         """Their working images, likewise. Each is a blob to fetch, so this is for a few."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from edgewise.analysis.family import Space, Sparse
+from edgewise.analysis.family import Family, Space, Sparse
 from edgewise.analysis.feature import Analysis, Record
 from edgewise.analysis.features.detail import packed_detail
 from edgewise.analysis.features.text import text_query
@@ -114,7 +114,7 @@ class _Mirror:
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
         return {"itself": 1.0}
 
-    def records(self, ids: Sequence[str]) -> dict[str, Record]:
+    def records(self, ids: Sequence[str], only: Family | None = None) -> dict[str, Record]:
         return dict.fromkeys(ids, self.analysis)
 
     def working(self, ids: Sequence[str]) -> dict[str, bytes]:

@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from edgewise.analysis.family import Family
@@ -86,17 +86,18 @@ class Generation:
                 record = Features(by_name={feature.name: packed[feature.name] for feature in family.record})
                 yield picture.image.key, self.layers[family], record.SerializeToString()
 
-    def records(self, keys: Sequence[str]) -> dict[str, bytes]:
+    def records(self, keys: Sequence[str], only: Family | None = None) -> dict[str, bytes]:
         """The packed features of those that are searchable."""
+        read = partial(self._read_records, [self.layers[only]] if only else list(self.layers.values()))
         start = time.perf_counter()
-        records, rest = self._read_records(keys[:_FIRST_RECORDS]), keys[_FIRST_RECORDS:]
+        records, rest = read(keys[:_FIRST_RECORDS]), keys[_FIRST_RECORDS:]
         if len(rest) < _FIRST_RECORDS or time.perf_counter() - start < _FROM_MEMORY_SECONDS:
-            return records | self._read_records(rest)
-        for share in [in_background(self._read_records, rest[n::_READERS]) for n in range(_READERS)]:
+            return records | read(rest)
+        for share in [in_background(read, rest[n::_READERS]) for n in range(_READERS)]:
             records |= share.result()
         return records
 
-    def _read_records(self, keys: Sequence[str]) -> dict[str, bytes]:
+    def _read_records(self, layers: Sequence[str], keys: Sequence[str]) -> dict[str, bytes]:
         with self.catalogue.reading() as tables:
-            found = tables.records.get(keys, list(self.layers.values()))
-        return {key: b"".join(layers.values()) for key, layers in found.items()}  # they parse as one message
+            found = tables.records.get(keys, layers)
+        return {key: b"".join(each.values()) for key, each in found.items()}  # they parse as one message

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from edgewise.analysis.family import Space, Sparse
+from edgewise.analysis.family import Family, Space, Sparse
 from edgewise.analysis.feature import Record
 from edgewise.engine.index.generation import Generation
 from edgewise.errors import NotFoundError
@@ -37,8 +37,8 @@ class StoredGallery:
             sorted(found.items(), key=lambda item: (-item[1], item[0]))
         )  # Qdrant leaves ties to chance
 
-    def records(self, ids: Sequence[str]) -> dict[str, Record]:
-        packed = self.generation.records(ids)
+    def records(self, ids: Sequence[str], only: Family | None = None) -> dict[str, Record]:
+        packed = self.generation.records(ids, only)
         return {key: Record(Features.FromString(packed[key])) for key in ids if key in packed}
 
     def working(self, ids: Sequence[str]) -> dict[str, bytes]:
