@@ -128,24 +128,28 @@ def cost():
 
 
 def size():
-    """What the data folder grows by for each further 12-megapixel photo."""
+    """What the data folder grows by for each further 12-megapixel photo, less Qdrant's log, which is bounded."""
     folder, sizes = SCRATCH / "detail-size", []
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "photos").mkdir(parents=True)
     photos = [twelve_megapixels(path) for path in sorted((DATA / "large").iterdir())]
-    for count in (6, 66):
+    for count in (3, 33):
         for number in range(len(list((folder / "photos").iterdir())), count):
             (folder / "photos" / f"{number}.jpg").write_bytes(photos[number % 3] + bytes(number))
         with Index(folder / "index", PROFILE, workers=1) as index:
             index.add(folder / "photos")
+        data = folder / "index"
+        log = sum(map(disk_bytes, data.glob("vectors/*/*/wal")))
+        catalogue = (data / "catalogue.db").stat().st_size
         sizes.append(
             {
-                part.name: disk_bytes(part) + part.is_file() * part.stat().st_size
-                for part in (folder / "index").iterdir()
+                "blobs": disk_bytes(data / "blobs"),
+                "catalogue": catalogue,
+                "vectors": disk_bytes(data / "vectors") - log,
             }
         )
-    growth = {name: round((size - sizes[0].get(name, 0)) / 60_000) for name, size in sizes[1].items()}
-    rows = [*(row for row in growth.items() if row[1]), ("all", sum(growth.values()))]
+    growth = {name: round((size - sizes[0][name]) / 30_000) for name, size in sizes[1].items()}
+    rows = [*growth.items(), ("all", sum(growth.values()))]
     print_table(f"Disk for a photo, {PROFILE}", ["part", "KB"], rows)
 
 

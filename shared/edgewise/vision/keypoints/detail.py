@@ -15,13 +15,14 @@ from edgewise.vision.keypoints.geometry import Landmarks, mutual_matches, pack_p
 from edgewise.vision.keypoints.sift import ScaleSpace, Sift
 from edgewise.vision.keypoints.words import Vocabulary, fine_words, signatures
 
-#: The picture comes at half its size, so these are points of two pixels and more.
-_SCALE_SPACE = ScaleSpace(sigma=1.0, layers=2, min_contrast=1.0, octaves=3)
+#: The picture comes at half its size, so these are points of two pixels and more. Faint ones
+#: would take the room of those that match better.
+_SCALE_SPACE = ScaleSpace(sigma=1.0, layers=2, min_contrast=4.0, octaves=3)
 #: A tile's scale space fits the processor's cache. The margin holds most of what its outer points look at.
 _TILE, _MARGIN = 512, 12
 #: Each cell of this many pixels each way keeps its best few points: sky costs nothing, and foliage no more
 #: than a face does.
-_CELL, _POINTS_IN_CELL = 64, 6
+_CELL, _POINTS_IN_CELL = 64, 5
 MAX_POINTS = 4000
 #: Below 0 for fine points, since more of those fit inside a small thing.
 _SCALE_PREFERENCE = -0.3
