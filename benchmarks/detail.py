@@ -128,7 +128,7 @@ def cost():
 
 
 def size():
-    """What the data folder grows by for each further 12-megapixel photo, less Qdrant's log, which is bounded."""
+    """What the data folder grows by for each 12-megapixel photo, less Qdrant's log, which is bounded."""
     folder, sizes = SCRATCH / "detail-size", []
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "photos").mkdir(parents=True)
