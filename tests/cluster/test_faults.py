@@ -117,9 +117,11 @@ def test_the_same_holds_for_two_search_replicas_on_postgres(broker, tmp_path):
             kept = withstand(faults, cluster, broker, 1_000)
             with (
                 closing(Catalogue.on_postgres(url, postgres.PASSWORD)) as catalogue,
-                catalogue.reading() as tables,
+                catalogue.writing() as tables,
             ):
                 keys = set(tables.parts.keys(EVERYTHING))
+                # As an hour would: a killed gateway may have stored a picture that it never acknowledged.
+                tables.garbage.abandon(tables.garbage.reserved(only_expired=False))
             assert len(keys) == len(kept)
             with closing(QdrantServer(vectors.url, qdrant.KEY)) as server:
                 for collection in vectors.local.get_collections().collections:
