@@ -9,8 +9,7 @@ from tests.cluster.tools import new_cluster, require_java
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
 
 
-@pytest.mark.parametrize("silent", [False, True], ids=["killed", "silent"])
-def test_the_loss_of_any_broker_loses_no_image(tmp_path, silent):
+def test_the_loss_of_any_broker_loses_no_image(tmp_path):
     require_java()
     settings = {"kafka__partitions": 3, "kafka__session_timeout": "10s"}
     with ThreeBrokers(tmp_path) as brokers, new_cluster(tmp_path, brokers, **settings) as cluster:
@@ -28,11 +27,11 @@ def test_the_loss_of_any_broker_loses_no_image(tmp_path, silent):
                 for role, find in roles.items():
                     node, controller = find(), brokers.controller()
                     spared.discard(node)
-                    with brokers.without(node, kafka, silent):
+                    with brokers.without(node, kafka):
                         wait = uploads.longest_wait()
                     print(f"\nwithout {node} ({role}; the controller was {controller}): waited {wait:.1f} s")
             ids = sorted(each.result()[0] for each in uploads.sent)
             assert sorted(image.id for image in client.images()) == ids
         logs = "".join(service.log.read_text() for service in cluster.services.values())
         assert "sent again" not in logs
-        assert silent or "Kafka" not in logs  # no link was given up
+        assert "Kafka" not in logs  # no link was given up

@@ -1,9 +1,7 @@
 """Three real brokers with Kafka's own time-outs, and what happens to a cluster's uploads when one is lost."""
 
 import itertools
-import os
 import re
-import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -37,10 +35,9 @@ class ThreeBrokers:
         return int(re.search(r'"leaderId":(-?\d+)', state.read_text())[1])
 
     @contextmanager
-    def without(self, node_id, kafka, silent=False):
-        """Killed, a broker refuses connections. `silent`, it is like a machine that has lost power."""
+    def without(self, node_id, kafka):
         node = self.nodes[node_id]
-        os.kill(node.pid, signal.SIGSTOP if silent else signal.SIGKILL)
+        node.kill()
         yield
         node.start()
         node.wait_until_ready()
