@@ -109,6 +109,17 @@ def test_a_range_indexes_its_key_once_and_a_misspelt_one_nothing(vectors):
     assert len(vectors.indexed_fields()) == before + 1
 
 
+def test_a_broad_filter_on_a_sparse_search_gives_the_exact_best(vectors):
+    """The best forty are all "early", so leaving those out needs more than a slightly longer search."""
+    labels = [["odd"] * (n % 2) + ["early"] * (n < 40) for n in range(200)]
+    vectors.put([point(str(n), {"sparse": words(a=300 - n)}, labels=own) for n, own in enumerate(labels)])
+    for wanted, expected in [
+        (AnyOf("label", ["odd"]), "1 3 5"),
+        (Not(AnyOf("label", ["early"])), "40 41 42"),
+    ]:
+        assert list(nearest(vectors, "sparse", words(a=1), 3, wanted)) == expected.split()
+
+
 def test_relabelling_changes_what_filters_see_and_nothing_else(vectors):
     vectors.put([point("a", labels=["old"]), point("b", labels=["old"])])
     vectors.relabel([Image(key=key(name), labels=["new"]) for name in ("a", "absent")])

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePath
 from typing import TypeAlias
 
@@ -110,13 +111,19 @@ def term(field: str, value: Value) -> int:
 
 def item_terms(item: Image) -> set[int]:
     """The values of an item that has several in one field."""
-    folders = PurePath(os.fsdecode(item.file.path)).parents if item.file.path else ()
-    terms = {term("label", label) for label in item.labels} | {
-        term("folder", bytes(each)) for each in folders
-    }
+    terms = {term("label", label) for label in item.labels}
+    if item.file.path:
+        terms |= _folder_terms(os.path.dirname(item.file.path))  # noqa: PTH120
     for key, value in plain_metadata(item.metadata).items():
         terms |= {term("has", key), term("pair", pair(key, value))}
     return terms | {term("has", LABELS)} if item.labels else terms
+
+
+@lru_cache(maxsize=1_024)
+def _folder_terms(folder: bytes) -> frozenset[int]:
+    """Of it and those above it. Most files share theirs with many others."""
+    path = PurePath(os.fsdecode(folder))
+    return frozenset(term("folder", bytes(each)) for each in (path, *path.parents))
 
 
 def item_magnitudes(item: Image) -> dict[int, float]:

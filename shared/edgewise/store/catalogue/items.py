@@ -23,6 +23,10 @@ _RANK = sa.func.row_number().over(partition_by=items.c.digest, order_by=items.c.
 _TWINS = _SELECT.add_columns(_RANK).where(items.c.digest.in_(MANY)).subquery()
 _BY_DIGEST = sa.select(_TWINS).where(_TWINS.c.rank <= _MOST_TWINS)
 _INSERT, _INSERT_TERMS, _INSERT_MAGNITUDES = items.insert(), terms.insert(), magnitudes.insert()
+_TERMS_OF = sa.select(terms).where(terms.c.item.in_(MANY))
+_DELETE_TERM = terms.delete().where(
+    terms.c.term == sa.bindparam("term"), terms.c.item == sa.bindparam("item")
+)
 _UPDATE = items.update().where(items.c.number == sa.bindparam("item_number"))
 _FORGET_DELETED = deleted_files.delete().where(deleted_files.c.term == sa.bindparam("file"))
 
@@ -65,16 +69,23 @@ class Items(Rows):
 
     def add(self, item: Item) -> None:
         item.number = self._run(_INSERT, _row(item)).inserted_primary_key[0]  # type: ignore[index]
-        self._add_terms([item])
+        self._for_rows(
+            _INSERT_TERMS, ({"term": each, "item": item.number} for each in item_terms(item.details))
+        )
+        self._add_magnitudes([item])
         if item.details.HasField("file"):
             self._run(_FORGET_DELETED, {"file": _file_term(item.id, item.details.file)})
 
     def update(self, changed: Sequence[Item]) -> None:
         """Store new details, and note that their parts' copies of them are out of date."""
         self.note_progress(changed)
-        for table in (terms, magnitudes):
-            self._for_each(table.delete().where(table.c.item.in_(MANY)), [item.number for item in changed])
-        self._add_terms(changed)
+        numbers = [item.number for item in changed]
+        stored = {(row.term, row.item) for row in self._each(_TERMS_OF, numbers)}
+        wanted = {(each, item.number) for item in changed for each in item_terms(item.details)}
+        for statement, rows in ((_DELETE_TERM, stored - wanted), (_INSERT_TERMS, wanted - stored)):
+            self._for_rows(statement, ({"term": each, "item": item} for each, item in sorted(rows)))
+        self._for_each(magnitudes.delete().where(magnitudes.c.item.in_(MANY)), numbers)
+        self._add_magnitudes(changed)
         self._for_rows(
             parts.update().where(parts.c.item == sa.bindparam("number")).values(changes=parts.c.changes + 1),
             ({"number": item.number, "source": item.details.source} for item in changed),
@@ -102,9 +113,7 @@ class Items(Rows):
         found = self._each(sa.select(deleted_files).where(deleted_files.c.term.in_(MANY)), list(by_term))
         return [by_term[row.term] for row in found]
 
-    def _add_terms(self, of: Sequence[Item]) -> None:
-        rows = ({"term": each, "item": item.number} for item in of for each in item_terms(item.details))
-        self._for_rows(_INSERT_TERMS, rows)
+    def _add_magnitudes(self, of: Sequence[Item]) -> None:
         measured = ((item.number, each) for item in of for each in item_magnitudes(item.details).items())
         self._for_rows(
             _INSERT_MAGNITUDES,

@@ -1,11 +1,14 @@
 """Vectors in Qdrant Edge, in this process."""
 
+import math
 import re
 import shutil
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import qdrant_edge as qdrant
 
@@ -28,6 +31,8 @@ _UNSEALED_KILOBYTES = 10_000
 _SEGMENT_KILOBYTES = 12_000
 #: Few, so that deletes seldom make two segments due for rewriting in the same pause.
 _DELETES_AT_ONCE = 100
+#: A filter that keeps this share of the points is broad. The margin is in standard deviations of chance.
+_BROAD_SHARE, _MARGIN = 0.25, 4
 _PAGE = 5_000
 _DIALECT = Dialect(qdrant, qdrant.RangeFloat, lambda keys: qdrant.HasIdCondition(set(keys)))
 #: The system's errors that say nothing about the files: no rights, memory, descriptors or room.
@@ -80,12 +85,14 @@ class EdgeCollection:
         self._change([qdrant.UpdateOperation.upsert_points(made)])
 
     def relabel(self, images: Sequence[Image]) -> None:
-        self._change(
-            [
-                qdrant.UpdateOperation.overwrite_payload_by_filter(_DIALECT.filter(EVERYTHING, keys), fields)
-                for fields, keys in by_payload(images)
-            ]
-        )
+        with self._writing, _explained():  # so that none is removed between the look and the change
+            _require_room(self._disk)
+            present = {
+                str(point.id) for point in self._shard.retrieve([each.key for each in images], False, False)
+            }
+            for fields, keys in by_payload(image for image in images if image.key in present):
+                self._shard.update(qdrant.UpdateOperation.overwrite_payload(list(keys), fields))
+            self._upkeep.step()
 
     def remove(self, keys: Sequence[str]) -> None:
         for some in in_calls(keys, _DELETES_AT_ONCE):
@@ -106,9 +113,32 @@ class EdgeCollection:
             self._upkeep.note_query()
             self._ranges.prepare(wanted)
         query = qdrant.Query.Nearest(_DIALECT.vector(vector), using=space)
-        request = qdrant.QueryRequest(limit, query=query, filter=_DIALECT.filter(wanted, among))
         with _explained():
-            return {str(point.id): point.score for point in self._shard.query(request)}
+            is_filtered = among is None and isinstance(vector, Sparse) and wanted != EVERYTHING
+            if is_filtered and (found := self._sifted(query, limit, wanted)) is not None:
+                return found
+            return self._best(query, limit, _DIALECT.filter(wanted, among))
+
+    def _best(self, query: Any, limit: int, wanted: qdrant.Filter | None) -> dict[str, float]:
+        points = self._shard.query(qdrant.QueryRequest(limit, query=query, filter=wanted))
+        return {str(point.id): point.score for point in points}
+
+    def _sifted(self, query: Any, limit: int, wanted: Condition) -> dict[str, float] | None:
+        """The same best points, from a longer search with no filter. None where too few of those pass.
+
+        A sparse search tests every point that shares a term, so a broad filter would treble its time.
+        """
+        passing = self._shard.count(qdrant.CountRequest(False, _DIALECT.filter(wanted)))
+        share = passing / max(1, self._shard.count(qdrant.CountRequest(False)))
+        if share < _BROAD_SHARE:
+            return None
+        longer = math.ceil((limit + _MARGIN * math.sqrt(limit)) / share)
+        best = self._best(query, longer, None)
+        request = qdrant.ScrollRequest(None, longer, _DIALECT.filter(wanted, list(best)), with_payload=False)
+        passed = {str(point.id) for point in self._shard.scroll(request)[0]} if best else set()
+        if len(passed) < limit and len(best) == longer:
+            return None
+        return dict(islice(((key, score) for key, score in best.items() if key in passed), limit))
 
     def count(self) -> int:
         with _explained():
