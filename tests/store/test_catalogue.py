@@ -247,3 +247,11 @@ def test_an_outage_of_postgres_is_a_passing_fault_that_shows_no_password(postgre
             listed(catalogue)
         postgres.start()
         assert listed(catalogue) == [image]
+
+
+def test_a_new_reader_does_not_wait_for_a_writer(tmp_path):
+    with closing(Catalogue.in_file(tmp_path / "catalogue.db")) as catalogue:
+        catalogue.migrate()
+        with catalogue.writing(), catalogue.reading() as first, catalogue.reading() as second:
+            assert first.events.head() == second.events.head() == 0
+            assert second.connection.exec_driver_sql("PRAGMA auto_vacuum").scalar() == 1

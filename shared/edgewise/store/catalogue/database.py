@@ -27,7 +27,7 @@ _WRITING_LOCK, _OPENING_LOCK = 0x65_64_67_65, 0x77_69_73_65  # any two numbers t
 #: How often to look for the events of other replicas, where there can be any.
 _POLL_SECONDS = {"postgresql": 0.05, "sqlite": 1.0}
 _PRAGMAS = f"""
-    PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+    PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
     PRAGMA secure_delete = ON; PRAGMA journal_size_limit = {8 << 20};
 """
 _POSTGRES_OPTIONS = {
@@ -75,6 +75,8 @@ class Catalogue:
     def in_file(cls, path: Path) -> "Catalogue":
         def connect() -> sqlite3.Connection:
             connection = sqlite3.connect(path, timeout=1, isolation_level=None, check_same_thread=False)
+            if not connection.execute("PRAGMA page_count").fetchone()[0]:
+                connection.execute("PRAGMA auto_vacuum = FULL")  # a write, which no reader may wait for
             connection.executescript(_PRAGMAS)
             return connection
 
