@@ -29,7 +29,8 @@ def firefox():
         http_client(f"http://127.0.0.1:{port}") as http,
     ):
         try:
-            wait_until(lambda: listens(port))
+            http.timeout = PATIENCE_SECONDS
+            wait_until(lambda: listens(port), PATIENCE_SECONDS)
             session = http.post("/session", json={"capabilities": {"alwaysMatch": wanted}}).json()["value"]
             path = f"/session/{session['sessionId']}"
             try:

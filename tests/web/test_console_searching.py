@@ -81,13 +81,14 @@ def test_filters_show_all_that_is_in_force_and_follow_onto_a_pictures_page(open_
 
 
 def test_back_finds_the_pages_the_place_and_the_focus_as_they_were_left(open_page, samples):
-    samples.add([mosaic_jpeg(seed) for seed in range(5)])
-    page = open_page(viewport={"width": 900, "height": 400})
+    query, *_ = samples.add([mosaic_jpeg(seed) for seed in range(5)])
+    page = open_page(f"/#/search?image={query.id}", viewport={"width": 900, "height": 400})
     button(page, "Show more").click()
     both_pages = shown_ids(page)
+    assert both_pages == [hit.id for hit in samples.search(query.id, limit=48)]
     last = page.locator("#results .tile").last
     for opener, arrival in [
-        (".like", heading(page, "Similar photos")),
+        (".like", page.locator("#results[aria-busy=false]")),
         (".frame", page.locator("#picture h1")),
     ]:
         last.locator(opener).press("Enter")

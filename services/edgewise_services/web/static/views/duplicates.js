@@ -70,7 +70,8 @@ function copy(image, images) {
         best ? [icon("check"), "Best copy"] : `${Math.floor(100 * similarity)}% alike`,
       ),
     ),
-    h("strong", {}, name),
+    h("strong", {}, shortName(image)),
+    name !== shortName(image) && h("p.hint", {}, name),
     h("p.hint", {}, `${width} × ${height} · ${source} · ${fullTime(image.captured)}`),
     h(
       "div.row",

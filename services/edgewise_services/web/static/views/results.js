@@ -4,7 +4,7 @@ import { call, get } from "../api.js";
 import { arrivalTile, tile } from "../tile.js";
 
 const PAGE = 24;
-const MOST_HITS = 300;
+const MOST_HITS = 1000; // the API ranks no further
 
 export class Results {
   /** Each image or hit, with its tile. */
@@ -13,7 +13,6 @@ export class Results {
   hasMore = null;
   /** Why the latest page did not come. */
   error = null;
-  #limit = 0;
   #token;
 
   /** Without a `query`, they are the pictures added last. */
@@ -40,9 +39,9 @@ export class Results {
 
   async #hits(signal) {
     const { body, ...asked } = this.query;
-    const limit = this.#limit + PAGE;
-    const { hits } = await call("POST", "search", { ...asked, ...this.filters, limit }, { body, signal });
-    [this.#limit, this.hasMore] = [limit, hits.length === limit && limit < MOST_HITS];
+    const page = { offset: this.tiles.size, limit: Math.min(PAGE, MOST_HITS - this.tiles.size) };
+    const { hits } = await call("POST", "search", { ...asked, ...this.filters, ...page }, { body, signal });
+    this.hasMore = hits.length === PAGE && page.offset + PAGE < MOST_HITS;
     return hits;
   }
 
