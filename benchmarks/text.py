@@ -63,7 +63,7 @@ def timing():
     """Against the same graph in float, with nothing merged or left out. Both include resizing."""
     sets = "voc", "flickr", "ukbench", "caltech"
     photos = [
-        read_rgb(path) for name in sets for path in sorted((DATA / name).rglob("photos/**/*.jpg"))[7::40][:10]
+        read_rgb(path) for name in sets for path in sorted((DATA / name).rglob("photos/**/*.jpg"))[7::40][:7]
     ]
     with tempfile.NamedTemporaryFile(suffix=".onnx") as graph:
         graph.write(build_image_graph(tower_weights(source_file(SIGLIP2_BASE), "vision_model."), {}))
