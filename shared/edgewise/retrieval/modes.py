@@ -34,7 +34,7 @@ class Tier(NamedTuple):
 TIERS = (
     Tier("text", full.METHODS["text"], ("text",), 0.5),
     Tier("photo", full.METHODS["photo"], ("text", "network", "regions", "objects"), 0.8),
-    Tier("sketch", full.METHODS["sketch"], ("text", "network", "regions", "shapes"), 0.5),
+    Tier("sketch", full.METHODS["sketch"], ("text", "network", "regions", "shapes"), 0.55),
     Tier("photo", deep.METHODS["photo"], ("network", "regions", "objects"), 0.8),
     Tier("object", deep.METHODS["object"], ("network", "regions", "objects"), 0.6),
     Tier("sketch", deep.METHODS["sketch"], ("network", "regions", "shapes"), 0.5),

@@ -13,14 +13,14 @@ from edgewise.retrieval.method import Gallery, Match
 from edgewise.vision.arrays import Array
 
 #: From this cosine up, SigLIP 2 is sure of the kind, and leaves the order to the shape.
-_CLOSEST = 0.4
-_MEANING_SHARE = 0.5
+_CLOSEST = 0.35
+_MEANING_SHARE = 0.7
 #: It brings SigLIP 2's cosines to about the spread of DINOv2's, which the choice of candidates expects.
-_POOL_SCALE = 1.5
+_POOL_SCALE = 2.5
 
 
 def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
-    """As in the deep profile, but SigLIP 2 picks the candidates, and has half the say among neighbours."""
+    """As in the deep profile, but SigLIP 2 picks the candidates, and has most of the say among neighbours."""
     query.begin(drawn_histograms)
     query.begin(drawing_embedding)
     nearest = gallery.nearest(MEANINGS, query[drawing_meaning], max(limit, POOL))
