@@ -1,3 +1,5 @@
+import shutil
+
 import cv2
 import numpy as np
 import pytest
@@ -29,7 +31,7 @@ def groups_of(pictures, **details):
                 image.clip_seconds = number
             images.append(image)
             frames[image.key] = Analysis.from_rgb(rgb, RECIPE)
-    return find_duplicates(images, ExactGallery(frames, READ))
+    return find_duplicates(images, ExactGallery(frames, READ), {})
 
 
 def names(pictures, **details):
@@ -124,6 +126,20 @@ def test_videos_are_compared_whole_and_only_with_videos(photos):
         "its clip": [rocket],
     }
     assert names(pictures) == [["clip", "smaller clip"]]
+
+
+def test_clips_that_start_alike_are_copies_only_with_the_same_bytes(data, index, tmp_path):
+    clips = sorted((data / "ordinary" / "forms").glob("*.mp4"))
+    index.add([*clips, shutil.copy(clips[0], tmp_path / "again.mp4")])
+    [group] = index.duplicates()
+    assert {copy.name for copy in group} == {str(clips[0]), str(tmp_path / "again.mp4")}
+    assert group.similarity == 1
+
+
+def test_a_still_cameras_clips_are_no_copies_for_their_scene(photos):
+    clips = {"monday": [photos["coffee"]], "tuesday": [photos["coffee"]]}
+    scene = {"still": True, "digest": b"the same frame"}
+    assert names(clips, monday=scene, tuesday=scene) == []
 
 
 def test_a_still_cameras_frames_cost_few_checks_each(photos, monkeypatch):

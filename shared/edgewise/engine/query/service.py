@@ -152,8 +152,10 @@ class SearchService:
             with self._catalogue.reading() as tables:
                 keys = tables.parts.keys(_listed(STATE_SEARCHABLE, request.filter))
                 images = [part.image for part in tables.parts.by_key(keys).values()]
+                several = {image.item_id for image in images if image.page or image.HasField("clip_seconds")}
+                digests = {id: item.digest for id, item in tables.items.get(list(several)).items()}
             with on_one_thread():
-                groups = find_duplicates(images, gallery)
+                groups = find_duplicates(images, gallery, digests)
         response = pb.ListDuplicatesResponse()
         for group in groups:
             response.groups.add(

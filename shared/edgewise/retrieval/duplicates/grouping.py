@@ -5,7 +5,7 @@ the work smaller, and a slowly changing scene is not one group.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -38,9 +38,14 @@ class Copy(NamedTuple):
     similarity: float
 
 
-def find_duplicates(images: Iterable[Image], gallery: Gallery) -> list[list[Copy]]:
-    """The groups of two or more copies, by name. Each starts with the best to keep; the closest follow."""
-    described = list(_described(images, gallery))
+def find_duplicates(
+    images: Iterable[Image], gallery: Gallery, digests: Mapping[str, bytes]
+) -> list[list[Copy]]:
+    """The groups of two or more copies, by name. Each starts with the best to keep; the closest follow.
+
+    `digests` are those of the videos and the files of pages, by their items' ids.
+    """
+    described = list(_described(images, gallery, digests))
     if not described:
         return []
     items, fingerprints, quarters = zip(*described, strict=True)
@@ -53,7 +58,9 @@ def find_duplicates(images: Iterable[Image], gallery: Gallery) -> list[list[Copy
     return sorted(found, key=lambda group: (group[0].image.name, group[0].image.id))
 
 
-def _described(images: Iterable[Image], gallery: Gallery) -> Iterator[tuple[Item, Array, Array]]:
+def _described(
+    images: Iterable[Image], gallery: Gallery, digests: Mapping[str, bytes]
+) -> Iterator[tuple[Item, Array, Array]]:
     """Each item that still exists, with what finds its likely copies."""
     by_item = defaultdict(list)
     for image in images:
@@ -62,13 +69,19 @@ def _described(images: Iterable[Image], gallery: Gallery) -> Iterator[tuple[Item
     every.sort(key=lambda pictures: (pictures[0].name, pictures[0].id))
     for start in range(0, len(every), _RECORDS_AT_ONCE):
         batch = [
-            Item(pictures, _cover(pictures, gallery)) for pictures in every[start : start + _RECORDS_AT_ONCE]
+            Item(pictures, _cover(pictures, gallery), _digest(pictures[0], digests))
+            for pictures in every[start : start + _RECORDS_AT_ONCE]
         ]
         records = gallery.records([item.cover.key for item in batch])
         for item in batch:
             if record := records.get(item.cover.key):
                 own = fingerprint(record[thumbnail].luma, record[picture_size])
                 yield item, own, signature_quarters(record[landmarks].signatures)
+
+
+def _digest(image: Image, digests: Mapping[str, bytes]) -> bytes:
+    """A frame's or a page's own says nothing of the rest of its file."""
+    return digests.get(image.item_id, b"") if image.page or image.HasField("clip_seconds") else image.digest
 
 
 def _cover(pictures: list[Image], gallery: Gallery) -> Image:

@@ -38,15 +38,12 @@ class Item(NamedTuple):
     pictures: Sequence[Image]
     #: The picture that stands for it.
     cover: Image
+    #: The same for the same bytes, and empty where those are not known.
+    digest: bytes
 
     @property
     def is_still(self) -> bool:
         return len(self.pictures) == 1 and not self.cover.HasField("clip_seconds")
-
-    @property
-    def digest(self) -> bytes:
-        """The same for the same bytes, and empty where those are not known."""
-        return b"".join(image.digest for image in self.pictures)
 
 
 class Judge:
@@ -60,6 +57,8 @@ class Judge:
         """None unless they are copies. A photo is no copy of a video that shows it."""
         if first.is_still != second.is_still:
             return None
+        if any(image.still and not image.live for image in (*first.pictures, *second.pictures)):
+            return None  # a still camera's clips share their scene, whatever happens in them
         found = []
         for a, b in _corresponding(first, second):
             records = self._record(a.key), self._record(b.key)
