@@ -26,7 +26,7 @@ GROUPS = {
         scale build, scale search, scale recall, scale steady, scale commands,
         scale build 100000 deep, scale search 100000 deep, scale recall 100000 deep, scale steady 100000 deep,
         scale build 10000 deep, scale search 10000 deep,
-        text scale, store churn, store search""",
+        text scale, store churn, store search, metadata build, metadata search, metadata update""",
 }
 
 if __name__ == "__main__":
