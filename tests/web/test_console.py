@@ -100,7 +100,7 @@ def test_filters_narrow_the_results_and_outlast_more_like_this(open_page, sample
     page.keyboard.press("Tab")
     expect(page.get_by_text("Nothing passes these filters")).to_be_visible()
     page.get_by_label("Time", exact=True).select_option("Between…")
-    page.get_by_label("Until date").fill("2021-01-01")
+    page.locator("#range").get_by_label("Until date").fill("2021-01-01")
     assert shown_ids(page) == [old.id]
 
 

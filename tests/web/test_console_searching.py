@@ -50,16 +50,16 @@ def test_dates_alone_stand_for_whole_days_and_half_a_date_is_pointed_out(open_pa
     added = samples.add([Upload(mosaic_jpeg(n), captured=f"{time}+09:00") for n, time in enumerate(times)])
     page = open_page(timezone_id="Asia/Tokyo")
     page.get_by_label("Time", exact=True).select_option("Between…")
-    page.get_by_label("From date").press("1")
+    page.locator("#range").get_by_label("From date").press("1")
     expect(page.locator("#range")).to_contain_text("“From” needs a whole date")
-    page.get_by_label("From date").fill("2020-01-02")
-    page.get_by_label("Until date").fill("2020-01-03")
+    page.locator("#range").get_by_label("From date").fill("2020-01-02")
+    page.locator("#range").get_by_label("Until date").fill("2020-01-03")
     assert set(shown_ids(page)) == {added[1].id, added[2].id}
     page.reload()
-    expect(page.get_by_label("Until date")).to_have_value("2020-01-03")
-    page.get_by_label("Until time").fill("12:00")
+    expect(page.locator("#range").get_by_label("Until date")).to_have_value("2020-01-03")
+    page.locator("#range").get_by_label("Until time").fill("12:00")
     assert shown_ids(page) == [added[1].id]
-    page.get_by_label("Until date").fill("2019-01-01")
+    page.locator("#range").get_by_label("Until date").fill("2019-01-01")
     expect(page.locator("#range")).to_contain_text("ends before it starts")
 
 
