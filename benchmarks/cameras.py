@@ -6,11 +6,12 @@ BENCHMARK_PROFILE chooses the profile.
 """
 
 import os
+import sqlite3
 import subprocess
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import av
@@ -127,13 +128,24 @@ def size():
     scene = np.median(frames[::24], axis=0).astype(np.uint8)
     with watching([scene] * 400 + frames + [scene] * 200, rate=10) as (client, rtsp, _, data):
         wait_until(lambda: len(client), 60)
+        before = disk_bytes(data / "vectors")
         assert len(rtsp.published["road"]) < 400, "the server took too long to start"
         wait_until(lambda: len(rtsp.published["road"]) > 400 + len(frames) + 100, 120)
         wait_until(lambda: not client.status().pending)
-        stored = [path for path in (data / "blobs").rglob("*") if path.is_file()]
-        row = [len(list(client.tracks())), sum(path.stat().st_size for path in stored) / 1e6]
-        row.append(sum(path.stat().st_size for path in data.glob("catalogue*") if "-" not in path.name) / 1e6)
-    print_table("campus as a camera", ["tracks", "blobs, MB", "catalogue, MB"], [row])
+        blobs = sum(path.stat().st_size for path in (data / "blobs").rglob("*.working"))
+        with closing(sqlite3.connect(next(data.glob("*.db")))) as catalogue:
+            pages, page = (
+                catalogue.execute(f"PRAGMA page_{name}").fetchone()[0] for name in ("count", "size")
+            )
+        row = [
+            len(list(client.tracks())),
+            blobs / 1e6,
+            pages * page / 1e6,
+            (disk_bytes(data / "vectors") - before) / 1e6,
+        ]
+    print_table(
+        "campus as a camera", ["tracks", "blobs, MB", "catalogue, MB", "growth of the vectors, MB"], [row]
+    )
 
 
 def shifting(frames):

@@ -30,6 +30,10 @@ SCENES = ("campus", "street")
 SURE, ON_A_PERSON, SAME_BOX = 0.6, 0.3, 0.5
 #: A track stays on one person if that one has this share of the frames in which it is on anybody.
 PURE = 0.9
+#: Two people leave campus and come back under a new number. These pairs are model-labelled.
+RETURNERS = {
+    ("campus", one): other for pair in (("1", "19"), ("14", "15")) for one, other in (pair, pair[::-1])
+}
 
 
 class Scene:
@@ -89,15 +93,17 @@ def corners(row):
 
 def again(profile, scale):
     answers = {name: list(judged_hits(Scene(name, "gallery", scale), profile)) for name in SCENES}
-    table = []
-    for name, queries in (answers | {"both": [*chain(*answers.values())]}).items():
-        sure = [[right for score, right in hits if score >= SURE] for hits in queries]
-        first, precise = np.mean([hits[0][1] for hits in queries]), sum(map(sum, sure))
-        table.append(
-            [name, len(queries), first, f"{precise} of {sum(map(len, sure))}", np.mean([*map(bool, sure)])]
-        )
+    table = [[name, *summary(queries, 1)] for name, queries in answers.items()]
+    both = [*chain(*answers.values())]
+    table += [["both", *summary(both, 1)], ["both, with returners as themselves", *summary(both, 2)]]
     header = ["scene", "queries", "top-1", "sure hits that are right", "queries with a sure hit"]
     print_table(f"Finding a person again, {profile}, at {scale:g} of the size", header, table)
+
+
+def summary(queries, verdict):
+    sure = [[hit[verdict] for hit in hits if hit[0] >= SURE] for hits in queries]
+    first, precise = np.mean([hits[0][verdict] for hits in queries]), sum(map(sum, sure))
+    return len(queries), first, f"{precise} of {sum(map(len, sure))}", np.mean([*map(bool, sure)])
 
 
 def judged_hits(scene, profile):
@@ -109,7 +115,10 @@ def judged_hits(scene, profile):
             left, top, right, bottom = np.clip(np.rint(drawn), 0, [rgb.shape[1], len(rgb)] * 2).tolist()
             hits = index.search(rgb, box=(left, top, right - left, bottom - top))
             whose = [hit.box and scene.who(scene.from_index(hit.box), hit.clip_seconds) for hit in hits]
-            yield [(hit.score, who == row["thing"]) for hit, who in zip(hits, whose, strict=True)]
+            same = {row["thing"], RETURNERS.get((scene.folder.name, row["thing"]), row["thing"])}
+            yield [
+                (hit.score, who == row["thing"], who in same) for hit, who in zip(hits, whose, strict=True)
+            ]
 
 
 def following(profile, scale):
