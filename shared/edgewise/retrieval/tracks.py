@@ -15,8 +15,10 @@ from edgewise.vision.tracking.views import MOST_VIEWS
 from edgewise.vision.vectors import unit
 
 _CANDIDATES = 200
+#: From this likeness up, two signatures are taken to be of one thing.
+_SURE = 0.83
 #: Likenesses of signatures, and the scores that they give. docs/methods/tracks.md has the calibration.
-_LIKENESSES, _SCORES = (0.2, 0.65, 0.83, 0.9, 1.0), (0.0, 0.4, 0.6, 0.8, 1.0)
+_LIKENESSES, _SCORES = (0.2, 0.65, _SURE, 0.9, 1.0), (0.0, 0.4, 0.6, 0.8, 1.0)
 #: What the likeness gives up if the thing is taken to fill the query, since most boxes are drawn loosely.
 _FILLING = np.array([0, 0.03])
 # A small view is blurred, and so a little like everything: it loses _BLUR over its size in pixels.
@@ -24,6 +26,8 @@ _BLUR, _SMALLEST, _CUT_OFF = 6.5, 8.0, 0.05
 # Look-alikes come close to the thing itself, so a view behind the best loses this many times the gap besides.
 # That is capped, so that a close likeness is sure however many better ones there are.
 _RIVALRY, _MOST_RIVALRY = 5.0, 0.06
+#: A lead above the first adds to the likeness, as far as the second, and one below it takes from it.
+_USUAL_LEAD, _CLEAR_LEAD = 0.035, 0.08
 #: From the first likeness to the second, the thing goes from not being in a matched box to being there.
 _ABSENT, _PRESENT = 0.7, 0.85
 _SAME_PATTERN = 0.75
@@ -38,16 +42,22 @@ def by_look(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     stored = unit(np.array([record[look] for record in records.values()]))
     likenesses = (stored @ looks.T - _FILLING).max(axis=1)
     if not gallery.pairwise:
-        likenesses = _among_rivals(likenesses, np.array([record[view_size] for record in records.values()]))
+        likenesses = _among_rivals(
+            likenesses, stored, np.array([record[view_size] for record in records.values()])
+        )
     scores = np.interp(likenesses, _LIKENESSES, _SCORES).tolist()
     return [Match(id, score, None, {"look": score}) for id, score in zip(records, scores, strict=True)]
 
 
-def _among_rivals(likenesses: Array, sizes: Array) -> Array:
-    """The most telling view keeps its likeness, and the others lose more than they fall short of it."""
+def _among_rivals(likenesses: Array, looks: Array, sizes: Array) -> Array:
+    """The most telling view gains by its lead over other things. The rest lose more than they fall short."""
     merits = likenesses - _BLUR / (sizes[:, 0] + _SMALLEST) - _CUT_OFF * sizes[:, 1]
-    gaps = merits.max() - merits
-    return np.asarray(likenesses[merits.argmax()] - gaps - np.minimum(_RIVALRY * gaps, _MOST_RIVALRY))
+    best, gaps = merits.argmax(), merits.max() - merits
+    others = gaps[looks @ looks[best] < _SURE]
+    lead = min(others.min(), _CLEAR_LEAD) if len(others) else _USUAL_LEAD
+    return np.asarray(
+        likenesses[best] + lead - _USUAL_LEAD - gaps - np.minimum(_RIVALRY * gaps, _MOST_RIVALRY)
+    )
 
 
 def presence(query: Analysis, frame: Array, box: Box) -> float:
