@@ -79,7 +79,8 @@ def alert(passes=8):
             now, lap = time.time(), len(published) // len(frames)
             if lap >= first + passes:
                 break
-            delays[match.alert].append(now - published[lap * len(frames)] - in_view / RATE)
+            if lap >= first:
+                delays[match.alert].append(now - published[lap * len(frames)] - in_view / RATE)
         rtsp.kill()
         time.sleep(10)
         before, start = next(client.tracks()).id, time.monotonic()

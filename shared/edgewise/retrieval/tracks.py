@@ -20,7 +20,7 @@ _SURE = 0.83
 #: Likenesses of signatures, and the scores that they give. docs/methods/tracks.md has the calibration.
 _LIKENESSES, _SCORES = (0.2, 0.65, _SURE, 0.9, 1.0), (0.0, 0.4, 0.6, 0.8, 1.0)
 #: What the likeness gives up if the thing is taken to fill the query, since most boxes are drawn loosely.
-_FILLING = np.array([0, 0.03])
+_FILLING = np.array([0, 0.03] * 2)
 # A small view is blurred, and so a little like everything: it loses _BLUR over its size in pixels.
 _BLUR, _SMALLEST, _CUT_OFF = 6.5, 8.0, 0.05
 # Look-alikes come close to the thing itself, so a view behind the best loses this many times the gap besides.

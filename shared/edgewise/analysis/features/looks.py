@@ -7,7 +7,7 @@ from edgewise.analysis.family import Family, Space
 from edgewise.analysis.feature import Analysis, feature
 from edgewise.v1.image_pb2 import KIND_CROP, KIND_MOMENT, KIND_TRACK, KIND_VIEW
 from edgewise.vision.arrays import Array
-from edgewise.vision.tracking.figures import COLUMNS, ROWS, figure_filling, figure_in, figure_of
+from edgewise.vision.tracking.figures import COLUMNS, ROWS, figure_filling, figure_in, figure_of, with_shadow
 from edgewise.vision.tracking.signatures import DIGEST_SIZE, digest, signature
 from edgewise.vision.vectors import unit
 
@@ -55,8 +55,9 @@ def view_size(analysis: Analysis) -> Array:
 
 @feature("query_looks")
 def query_looks(query: Analysis) -> Array:
-    """Two signatures: for a box that was drawn loosely round the thing, and for one that it fills."""
-    return np.stack([signature(query[figure]), signature(figure_filling(query.rgb))])
+    """Signatures for a box drawn loosely round the thing and for one that it fills, then with a shadow."""
+    figures = [query[figure], figure_filling(query.rgb)]
+    return np.stack([signature(each) for each in (*figures, *map(with_shadow, figures))])
 
 
 @feature("glimpse")

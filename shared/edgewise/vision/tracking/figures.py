@@ -17,6 +17,7 @@ _GRID = 38, 24
 _COLOUR_SPREAD, _HUE_WEIGHT, _HEIGHT_SPREAD = 10.0, 2.0, 0.2
 #: How much commoner a colour must be in the middle than around, to be as likely the thing's as not.
 _DOUBT = 1.5
+_SHADOW, _ABOVE_SHADOW = (18, 18, 18, 255), 40  # its colour and mask, and the rows that are left to the thing
 
 
 def resampled(picture: Array, box: Array, rows: int = ROWS, columns: int = COLUMNS) -> Array:
@@ -55,6 +56,13 @@ def figure_filling(rgb: Array) -> Array:
     down, across = np.ogrid[-1 : 1 : ROWS * 1j, -1 : 1 : COLUMNS * 1j]
     mask = 255 * (np.abs(down) ** 3 + np.abs(across) ** 3 < 1).astype(np.uint8)
     return figure_of(rgb, box_of(np.s_[0 : len(rgb), 0 : rgb.shape[1]]), mask)
+
+
+def with_shadow(figure: Array) -> Array:
+    """As it is tracked in the sun, where a shadow beneath it is too dark to be told from it."""
+    shadowed = np.full_like(figure, _SHADOW)
+    shadowed[:_ABOVE_SHADOW] = cv2.resize(figure, (COLUMNS, _ABOVE_SHADOW), interpolation=cv2.INTER_AREA)
+    return shadowed
 
 
 def locate(rgb: Array) -> tuple[Array, Array]:
