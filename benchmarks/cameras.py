@@ -66,7 +66,7 @@ def add_alerts(client, frames):
         client.add_alert("a car", text="a car")
 
 
-def alert(passes=8):
+def alert(passes=5):
     """The car is wholly in view from the 74th frame of the clip on."""
     whole = road()
     frames, in_view = whole[30:125], 74 - 30

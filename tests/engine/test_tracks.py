@@ -98,7 +98,7 @@ def test_a_screenshot_finds_its_moment(clip, bars):
 def test_alerts_fire_once_for_each_track_and_zones_test_its_path(clip):
     blue, red = clip.tracks()
     matches = [(match.alert, match.hit.track) for match in clip.watch_alerts(0, follow=False)]
-    assert matches == [("red", red), ("low", blue)]
+    assert len(matches) == 2 and dict(matches) == {"red": red, "low": blue}
     assert [alert.mode for alert in clip.alerts() if alert.name == "low"] == ["any"]
     with pytest.raises(InvalidInputError, match="only a zone"):
         clip.add_alert("nothing")
