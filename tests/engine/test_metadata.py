@@ -246,7 +246,8 @@ def test_a_picture_with_bad_metadata_fails_alone(index, metadata):
 
 def test_typed_text_finds_numbers_and_text(varied):
     def found(where):
-        return [repr(image.metadata["price"]) for image in varied.images(where=where)][::-1]
+        images = sorted(varied.images(where=where), key=lambda image: int(image.name))
+        return [repr(image.metadata["price"]) for image in images]
 
     assert found("price=70") == ["70", "70.0", "'70'"]
     assert found('price = "70"') == ["'70'"]

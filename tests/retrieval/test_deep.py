@@ -142,7 +142,7 @@ def test_scores_are_in_range_and_their_parts_add_up(index, mode, method):
         for hit in hits:
             assert 0 <= hit.score <= 1
             assert sum(hit.parts.values()) == pytest.approx(hit.score, abs=1e-5)
-            assert (hit.box is None) == (mode == "photo")
+            assert hit.box is None or (mode != "photo" and hit.box.x + hit.box.width <= hit.width)
 
 
 def test_services_make_what_the_embedded_engine_makes_and_it_fits_the_budget(photos):

@@ -44,6 +44,8 @@ BY_NETWORK = Chooser(
 )
 #: Below this cosine with an object, nothing in a picture is of its kind.
 _SAME_KIND = 0.35
+#: A box whose cosine is this far above the whole picture's holds the thing, however small it is.
+_STANDS_OUT = 0.2
 #: Without the network: below this score, no part of a picture has an object's colours in their places.
 _SAME_COLOURS = 0.2
 #: Boxes that overlap the best one by this much have a say in where its sides are.
@@ -94,6 +96,9 @@ def _drawn_box(query: Analysis, record: Record, rgb: Array) -> Box | None:
 
 def _look_alike_box(query: Analysis, record: Record) -> Box | None:
     sought = query[without_boxes][embedding]
-    if find_box(sought, record).best < _SAME_KIND:
+    seen = find_box(sought, record)
+    if seen.best < _SAME_KIND:
         return None
+    if seen.best - seen.whole >= _STANDS_OUT:
+        return seen.box
     return choose(with_network(proposed(record), sought, record), BY_NETWORK)
