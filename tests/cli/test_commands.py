@@ -108,9 +108,9 @@ def test_a_watched_file_is_indexed_only_once_it_is_whole(server):
 def test_index_status_and_delete_report_what_happened(server, tmp_path):
     where, (first, second) = ["--data", server.data], write_mosaics(tmp_path, 2, first=20)
     (tmp_path / "bad\x1b[2J.jpg").write_text("junk")
-    (tmp_path / "shot.NEF").write_text("raw")
+    (tmp_path / "notes.txt").write_text("no picture")
     done = run("index", tmp_path, "--source", "mine", "--label", "new", *where, status=1)
-    assert "2 added, 1 failed" in done.stdout and "RAW files (1)" in done.stdout
+    assert "2 added, 1 failed" in done.stdout and "other files (1)" in done.stdout
     assert "bad\\x1b[2J.jpg: not a JPEG" in done.stderr and "bad\\x1b[2J.jpg" in run("status", *where).stdout
 
     first.unlink()
