@@ -2,6 +2,7 @@
 
 import math
 import socket
+from base64 import b64encode
 from contextlib import ExitStack
 
 import httpx
@@ -69,13 +70,13 @@ def answer_prompts(page, accept=True):
 def hand_over(page, way, name, data):
     """Drops or pastes a file."""
     page.evaluate(
-        """([way, name, bytes]) => {
+        """([way, name, base64]) => {
             const data = new DataTransfer();
-            data.items.add(new File([new Uint8Array(bytes)], name));
+            data.items.add(new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], name));
             dispatchEvent(way === "drop" ? new DragEvent(way, {dataTransfer: data})
                                          : new ClipboardEvent(way, {clipboardData: data}));
         }""",
-        [way, name, list(data)],
+        [way, name, b64encode(data).decode()],
     )
 
 
