@@ -39,13 +39,14 @@ def outline_contrast(blob: Blob, rgb: Array, background: Background) -> float:
     """
     now, before, mask = _around(blob, rgb, background)
     outline, band = (cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, reach) for reach in (_RING, _BAND))
-    reliefs = []
-    for picture in (now, before):
-        edges = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _RING)
-        reliefs.append(
-            (sum(cv2.mean(edges, outline)) + _NOISE) / (sum(cv2.mean(edges, band - outline)) + _NOISE)
-        )
-    return reliefs[0] / sum(reliefs)
+    edges = [cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _RING) for picture in (now, before)]
+    along, around = (
+        np.array([sum(cv2.mean(each, where)) for each in edges]) for where in (outline, band - outline)
+    )
+    if along[0] < min(_NOISE, along[1] / 2):  # the frame is plain there, and the background was not
+        return 0.0
+    reliefs = (along + _NOISE) / (around + _NOISE)
+    return float(reliefs[0] / reliefs.sum())
 
 
 def is_light(blob: Blob, rgb: Array, background: Background) -> bool:
