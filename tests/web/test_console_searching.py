@@ -77,7 +77,8 @@ def test_filters_show_all_that_is_in_force_and_follow_onto_a_pictures_page(open_
     expect(heading(page, "Similar photos")).to_be_visible()
     assert set(shown_ids(page)) == {result.id for result in wanted}
     button(page, "Remove Smith, John").click()
-    assert "label" not in page.url and "source=a&source=b" in page.url
+    expect(page).not_to_have_url(re.compile("label"))
+    assert "source=a&source=b" in page.url
 
 
 def test_back_finds_the_pages_the_place_and_the_focus_as_they_were_left(open_page, samples):
@@ -144,6 +145,7 @@ def test_a_box_on_a_query_lies_in_its_upright_pixels(open_page, kind):
     size = "picture => picture.decode().then(() => [picture.naturalHeight, picture.naturalWidth])"
     assert frame.locator("img").evaluate(size) == list(upright.pixels.shape[:2]) == [640, 320]
     drag(frame, [(0.5, 0.5), (1.05, 1.05)])
+    expect(page).to_have_url(re.compile("box="))
     assert "box=200,400,200,400" in re.sub(r"\d{3}", lambda number: str(round(int(number[0]), -1)), page.url)
 
 
