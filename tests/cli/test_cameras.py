@@ -10,8 +10,8 @@ from tests.rtsp import PASSWORD, RtspServer, wait_until
 
 
 def test_a_passing_thing_is_found_alerts_and_ages_out_while_another_camera_is_dead(tmp_path, photos):
-    face, frames = photos["astronaut"][40:220, 140:320], [backdrop() for _ in range(30)]
-    for step, frame in enumerate(frames[10:]):
+    face, frames = photos["astronaut"][40:220, 140:320], [backdrop() for _ in range(60)]
+    for step, frame in enumerate(frames[40:]):  # away for longer than a track waits, so each pass is new
         frame[120:300, 25 * step : 25 * step + 180] = face
     with RtspServer(tmp_path) as cameras, (tmp_path / "log").open("w") as log:
         (settings := tmp_path / "edgewise.toml").write_text(f"""

@@ -139,6 +139,7 @@ def test_every_query_selects_series_that_the_services_export(node, client):
     client.search(QUERIES / "cat.jpg")
     queries = " ".join([*rendered.dashboard_queries(), *(rule["expr"] for rule in rendered.rules())])
     selectors = set(re.findall(r"(?:[\w:]*edgewise_[\w:]+|\bup\b)(?:{[^}]*})?", queries))
+    selectors.remove("edgewise_output_up")  # there is no output here; tests/outputs reads that series
     if "seaweedfs" in node.containers:  # a bucket has no free space to report
         selectors.remove("edgewise_disk_free_bytes")
         wait_until(lambda: "edgewise_disk_free_bytes" in node.ask_prometheus("metadata"), PATIENCE)

@@ -119,7 +119,8 @@ def test_a_reindex_killed_halfway_finishes_on_the_next_run(index, tmp_path):
         address, key = index.folder.holder()
         with edgewise.Client(address, key=key) as client:
             wait_until(lambda: client.status().reindex.done > 20, 200)
-            process.kill()
+            assert client.search(paths[7], limit=1)[0].name == str(paths[7])
+        process.kill()
     unfinished = {folder.name for folder in (data / "vectors").iterdir()}
 
     assert run_json("reindex", "--data", data)["searchable"] == 150

@@ -166,8 +166,9 @@ class SearchService:
     def get_status(self, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
         with suppress(EdgewiseError):  # whatever is in its way, the status must get through
             self._integrity.check()
+        progress = self._reindexer.progress()  # first, so that once it is over the recipe is the new one
         status = self._monitor.status()
-        if progress := self._reindexer.progress():
+        if progress:
             status.reindex.CopyFrom(progress)
         return pb.GetStatusResponse(status=status)
 
