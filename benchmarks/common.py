@@ -34,8 +34,8 @@ def index_of(paths, name, profile="classic", parameters=None):
     package = Path(edgewise.__file__).parent
     code = b"".join(
         path.read_bytes()
-        for part in ("vision", "pipeline/features")
-        for path in sorted((package / part).glob("*.py"))
+        for part in ("vision", "analysis/features")
+        for path in sorted((package / part).rglob("*.py"))
     )
     folder = SCRATCH / f"{name}-{make_recipe(profile, parameters).id}-{hashlib.sha256(code).hexdigest()[:8]}"
     index = edgewise.Index(folder, profile, parameters=parameters, workers=WORKERS)
