@@ -1,7 +1,7 @@
 """What the server adapter asks of Qdrant, as seen on the wire."""
 
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
@@ -15,6 +15,7 @@ from edgewise.store.vectors.server import QdrantServer
 from edgewise.v1.image_pb2 import Image
 from tests.proxy import Proxy
 from tests.qdrant import KEY, StandIn
+from tests.rtsp import wait_until
 
 VECTOR = np.ones(APPEARANCE.size, np.float32)
 
@@ -26,8 +27,7 @@ def stand_in():
 
 
 @pytest.fixture
-def collection(stand_in, monkeypatch):
-    monkeypatch.setattr("edgewise.store.vectors.server._KEEPALIVE_SECONDS", 2)
+def collection(stand_in):
     with closing(QdrantServer(stand_in.proxy.endpoint, KEY)) as server:
         server.create("first", [APPEARANCE, CEDD, WORDS])
         yield server.open("first")
@@ -37,11 +37,20 @@ def test_the_server_is_not_offered_compression(stand_in, collection):
     assert b"grpc-accept-encoding" in stand_in.proxy.sent and b"gzip" not in stand_in.proxy.sent
 
 
-def test_a_vanished_node_is_given_up_for_a_new_connection(stand_in, collection):
-    stand_in.proxy.silence()
-    with pytest.raises(UnavailableError, match=r"(?i)ping|keepalive"):
-        collection.count()
-    assert collection.count() == 0
+def test_a_vanished_node_is_given_up_for_a_new_connection(stand_in, collection, monkeypatch):
+    monkeypatch.setattr("edgewise.store.vectors.server._KEEPALIVE_SECONDS", 1)
+    with closing(QdrantServer(stand_in.proxy.endpoint, KEY)) as server:
+        impatient = server.open("first")
+
+        def answers():
+            with suppress(UnavailableError):
+                return impatient.count() == 0
+
+        wait_until(answers)
+        stand_in.proxy.silence()
+        with pytest.raises(UnavailableError, match=r"(?i)ping|keepalive"):
+            impatient.count()
+        wait_until(answers)  # gRPC fails the call before it retires the connection, which the next may meet
 
 
 def test_only_what_default_methods_search_takes_memory(stand_in, collection):
