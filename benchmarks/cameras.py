@@ -173,19 +173,28 @@ def eight(seconds=60):
     )
 
 
-def soak(minutes=30):
-    settings = 'retention.road0.age = "2min"\nretention.road1.size = "10MB"'
-    with watching(shifting(road()), 2, settings) as (client, _, server, data):
-        rows = []
-        for minute in range(5, minutes + 1, 5):
-            disk = [time.sleep(5) or disk_bytes(data) >> 20 for _ in range(60)]
-            frames = sum(camera.accepted for camera in client.status().cameras)
-            rows.append([minute, frames, len(client), memory_mb(server), f"{min(disk)} to {max(disk)}"])
-    print_table(
-        "Two cameras with retention on",
-        ["minute", "frames so far", "images kept", "memory, MB", "disk, MB"],
-        rows,
-    )
+def soak(minutes=120, step=10):
+    """Cars pass for 90 s, and then the camera sways for 7. Alerts are on, and a search runs every 5 s."""
+    whole, settings = road(), 'retention.road0.age = "5min"\nretention.road1.size = "3MB"'
+    with watching(whole * 3 + shifting(whole), 2, settings) as (client, _, server, data):
+        add_alerts(client, whole)
+
+        def sample():
+            time.sleep(5)
+            client.search(whole[CAR_FRAME], box=CAR_BOX)
+            return memory_mb(server), disk_bytes(data) / 1e6
+
+        def rows():
+            start = time.monotonic()
+            for minute in range(step, minutes + 1, step):
+                samples = [sample()]
+                while time.monotonic() < start + 60 * minute:
+                    samples.append(sample())
+                spans = (f"{min(each):.0f} to {max(each):.0f}" for each in zip(*samples, strict=True))
+                yield minute, sum(camera.accepted for camera in client.status().cameras), len(client), *spans
+
+        header = ["minute", "pictures so far", "images kept", "memory, MB", "disk, MB"]
+        print_table(f"Two cameras with retention on, {PROFILE}", header, rows())
 
 
 if __name__ == "__main__":

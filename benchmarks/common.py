@@ -6,6 +6,7 @@ import statistics
 import sys
 import time
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -71,13 +72,13 @@ def timed_ms(action, *arguments, **options):
 
 def print_table(title, header, rows):
     print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
         print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def disk_bytes(folder):
-    """What a folder really takes up: Qdrant's files are sparse."""
+    """What a folder takes up, in whole blocks."""
     total = 0
     for parent, _, names in os.walk(folder):  # unlike rglob, it survives folders that vanish
         for name in names:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.common import print_table
 from edgewise.store.blobs.s3 import S3Blobs
-from edgewise.store.vectors.edge import EdgeStore
+from edgewise.store.vectors.embedded import EmbeddedStore
 from tests.postgres import Postgres
 from tests.proxy import Proxy
 from tests.replica import filled_replica
@@ -24,7 +24,7 @@ def is_empty(backend):
 def main():
     with tempfile.TemporaryDirectory() as name, SeaweedFs(Path(name)) as s3, Proxy(s3.endpoint) as proxy:
         blobs = S3Blobs(BUCKET, endpoint=proxy.endpoint, region=REGION, keys=KEYS)
-        vectors = EdgeStore(Path(name, "vectors"))
+        vectors = EmbeddedStore(Path(name, "vectors"))
         with (
             Postgres() as sql,
             filled_replica(sql.new_database(), vectors, blobs, ["door"] * IMAGES) as backend,

@@ -5,7 +5,7 @@ import sys
 
 from sqlalchemy import Engine, event
 
-from edgewise.store.vectors.edge import EdgeCollection
+from edgewise.store.vectors.embedded.segment import Segment
 
 _WRITES = {"os.rename", "os.remove", "os.mkdir", "shutil.rmtree"}
 _writes_left = [0]
@@ -39,4 +39,4 @@ def install():
 
     sys.addaudithook(audit)
     event.listen(Engine, "commit", _count_write)
-    EdgeCollection._change = _counted(EdgeCollection._change)
+    Segment.without = _counted(Segment.without)

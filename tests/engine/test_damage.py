@@ -29,8 +29,7 @@ def healthy(tmp_path_factory):
 
 @pytest.fixture
 def data(healthy, tmp_path):
-    subprocess.run(["cp", "-a", healthy[0], tmp_path / "data"], check=True)  # it keeps Qdrant's files sparse
-    return tmp_path / "data"
+    return shutil.copytree(healthy[0], tmp_path / "data")
 
 
 def answers(index):
@@ -38,19 +37,19 @@ def answers(index):
 
 
 def without_a_segment(data):
-    shutil.rmtree(next(data.glob("vectors/*/qdrant/segments/*")))
-    shutil.rmtree(next(data.glob("vectors/*/qdrant/wal")))  # as once the log has moved on
+    next(data.glob("vectors/*/*.segment")).unlink()
 
 
 def with_vector_files_cut_short(data):
-    for path in data.glob("vectors/*/qdrant/segments/*/vector_storage*/**/*.*"):
-        os.truncate(path, 1)
+    for path in data.glob("vectors/*/*.segment"):
+        os.truncate(path, path.stat().st_size // 2)
 
 
 MENDABLE = {
     "no vectors": lambda data: shutil.rmtree(data / "vectors"),
     "no segment": without_a_segment,
     "vector files cut short": with_vector_files_cut_short,
+    "no list of spaces": lambda data: next(data.glob("vectors/*/spaces.json")).write_bytes(b""),
     "an empty marker": lambda data: (data / "edgewise-index.json").write_bytes(b""),
     "no marker": lambda data: (data / "edgewise-index.json").unlink(),
 }
@@ -151,8 +150,7 @@ def small_disk(tmp_path):
 
 @pytest.fixture
 def on_small_disk(healthy, small_disk):
-    subprocess.run(["cp", "-a", healthy[0], small_disk / "data"], check=True)
-    return small_disk / "data"
+    return shutil.copytree(healthy[0], small_disk / "data")
 
 
 def fill(disk, leaving=0):

@@ -13,7 +13,7 @@ from edgewise.analysis.features.colour_layouts import thumbnail
 from edgewise.engine.index.generation import Generation
 from edgewise.engine.query.gallery import StoredGallery
 from edgewise.store.blobs import folder
-from edgewise.store.vectors.edge import EdgeCollection
+from edgewise.store.vectors.embedded import EmbeddedCollection
 from edgewise.v1.search_pb2 import UpdateImagesRequest
 from tests.commands import run, serving
 from tests.pictures import mosaic, mosaic_jpeg, stored_blobs, write_mosaics
@@ -98,7 +98,7 @@ def test_a_delete_takes_effect_while_the_vector_store_refuses_writes(emptied, mo
 
     gone, kept = emptied.add([mosaic(0), mosaic(1)])
     with monkeypatch.context() as patch:
-        patch.setattr(EdgeCollection, "_change", refuse)
+        patch.setattr(EmbeddedCollection, "remove", refuse)
         assert emptied.delete(gone.id) == 1 and len(stored_blobs(emptied.folder.path, "working")) == 1
         assert [hit.id for hit in emptied.search(mosaic(0))] == [kept.id]
     wait_until(lambda: len(stored_keys(emptied)) == 1, 60)

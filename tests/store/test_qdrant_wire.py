@@ -9,10 +9,10 @@ import pytest
 from edgewise.analysis.features.keypoints import WORDS
 from edgewise.analysis.features.regions import APPEARANCE, CEDD
 from edgewise.errors import UnavailableError
-from edgewise.protocol.filters import EVERYTHING
+from edgewise.protocol.filters import EVERYTHING, parse_filter
 from edgewise.store.vectors.interface import Point
 from edgewise.store.vectors.server import QdrantServer
-from edgewise.v1.image_pb2 import Image
+from edgewise.v1.image_pb2 import Filter, Image
 from tests.proxy import Proxy
 from tests.qdrant import KEY, StandIn
 from tests.rtsp import wait_until
@@ -77,3 +77,13 @@ def test_a_batch_of_different_images_is_one_operation(stand_in, collection):
     collection.remove([image.key for image in images])
     assert [len(request.operations) for request in stand_in.traffic] == [1, 1, 1]
     assert collection.count() == 0
+
+
+def test_a_range_indexes_its_key_once_and_a_misspelt_one_nothing(collection):
+    image = Image(key=str(uuid.UUID(int=1)), metadata={"price": {"number": 0.1}})
+    collection.put([Point(image, {APPEARANCE.name: VECTOR})])
+    before = len(collection.indexed_fields())
+    for name in ("prize", "price", "price"):
+        wanted = Filter(conditions=[{"key": name, "gt": {"integer": 0}}])
+        collection.nearest(APPEARANCE.name, VECTOR, 1, parse_filter(wanted))
+    assert len(collection.indexed_fields()) == before + 1

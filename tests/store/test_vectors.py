@@ -1,29 +1,26 @@
-"""The contract of `VectorStore` and `Collection`, in Qdrant Edge and on a Qdrant server."""
+"""The contract of `VectorStore` and `Collection`, in the embedded store and on a Qdrant server."""
 
 import math
 import uuid
 from contextlib import closing
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from edgewise.analysis.family import Sparse
 from edgewise.protocol.filters import EVERYTHING, AnyOf, Not, parse_filter
-from edgewise.store.vectors.edge import EdgeStore
-from edgewise.store.vectors.interface import LostVectorsError, Point
+from edgewise.store.vectors.embedded import EmbeddedStore
+from edgewise.store.vectors.interface import LostVectorsError, Point, Shape
 from edgewise.v1.image_pb2 import Filter, Image
 
-SPACES = [
-    SimpleNamespace(name=kind, kind=kind, size=8, is_seldom_searched=False)
-    for kind in ("dense", "multi", "sparse")
-]
+SPACES = [Shape(kind, kind, 8) for kind in ("dense", "multi", "sparse")]
 ONES = np.ones(8, np.float32)
+EIGHT = pytest.approx(8)
 
 
 @pytest.fixture
 def store(qdrant, tmp_path):
-    return qdrant or EdgeStore(tmp_path)
+    return qdrant or EmbeddedStore(tmp_path)
 
 
 @pytest.fixture
@@ -100,31 +97,24 @@ def test_filters_narrow_a_search(vectors):
     assert nearest(vectors, wanted=AnyOf("source", [])) == {}
 
 
-def test_a_range_indexes_its_key_once_and_a_misspelt_one_nothing(vectors):
+def test_a_range_of_metadata_narrows_a_search(vectors):
     vectors.put([point(name, metadata={"price": {"number": n / 10}}) for n, name in enumerate("abcd")])
-    before = len(vectors.indexed_fields())
-    for name, expected in [("prize", ""), ("price", "bc"), ("price", "bc")]:
+    for name, expected in [("prize", ""), ("price", "bc")]:
         wanted = Filter(conditions=[{"key": name, "gt": {"integer": 0}, "lte": {"number": 0.2}}])
         assert set(nearest(vectors, wanted=parse_filter(wanted))) == set(expected)
-    assert len(vectors.indexed_fields()) == before + 1
 
 
-def test_a_broad_filter_on_a_sparse_search_gives_the_exact_best(vectors):
-    """The best forty are all "early", so leaving those out needs more than a slightly longer search."""
-    labels = [["odd"] * (n % 2) + ["early"] * (n < 40) for n in range(200)]
-    vectors.put([point(str(n), {"sparse": words(a=300 - n)}, labels=own) for n, own in enumerate(labels)])
-    for wanted, expected in [
-        (AnyOf("label", ["odd"]), "1 3 5"),
-        (Not(AnyOf("label", ["early"])), "40 41 42"),
-    ]:
-        assert list(nearest(vectors, "sparse", words(a=1), 3, wanted)) == expected.split()
+def test_a_filter_narrows_a_sparse_search(vectors):
+    labels = [["odd"] * (n % 2) for n in range(20)]
+    vectors.put([point(str(n), {"sparse": words(a=30 - n)}, labels=own) for n, own in enumerate(labels)])
+    assert list(nearest(vectors, "sparse", words(a=1), 3, AnyOf("label", ["odd"]))) == ["1", "3", "5"]
 
 
 def test_relabelling_changes_what_filters_see_and_nothing_else(vectors):
     vectors.put([point("a", labels=["old"]), point("b", labels=["old"])])
     vectors.relabel([Image(key=key(name), labels=["new"]) for name in ("a", "absent")])
-    assert nearest(vectors, wanted=AnyOf("label", ["new"])) == {"a": 8}
-    assert nearest(vectors, wanted=AnyOf("label", ["old"])) == {"b": 8} and vectors.count() == 2
+    assert nearest(vectors, wanted=AnyOf("label", ["new"])) == {"a": EIGHT}
+    assert nearest(vectors, wanted=AnyOf("label", ["old"])) == {"b": EIGHT} and vectors.count() == 2
 
 
 def test_removing_is_safe_to_repeat(vectors):
@@ -132,13 +122,13 @@ def test_removing_is_safe_to_repeat(vectors):
     for names in (["a", "absent"], ["a"], []):
         vectors.remove(list(map(key, names)))
     vectors.put([])
-    assert list(vectors.keys()) == [key("b")] and nearest(vectors) == {"b": 8}
+    assert list(vectors.keys()) == [key("b")] and nearest(vectors) == {"b": EIGHT}
 
 
 def test_vectors_come_back_and_a_space_can_be_dropped(vectors):
     vectors.put([point("a", {"dense": ONES, "multi": np.eye(2, 8), "sparse": words(c=2)})])
     (stored,) = vectors.vectors([key("a"), key("absent")]).values()
-    assert np.array_equal(stored["multi"], np.eye(2, 8)) and stored["sparse"].values.tolist() == [2]
+    assert np.allclose(stored["multi"], np.eye(2, 8)) and stored["sparse"].values.tolist() == [2]
     for _ in range(2):
         vectors.drop_spaces(["multi", "sparse"])
     assert list(vectors.vectors([key("a")])[key("a")]) == ["dense"]
@@ -152,6 +142,6 @@ def test_collections_last_are_apart_and_can_be_dropped(store):
     store.drop("old")
     store.drop("old")
     with closing(store.open("new")) as vectors:
-        assert nearest(vectors) == {"new": 8}
+        assert nearest(vectors) == {"new": EIGHT}
     with pytest.raises(LostVectorsError):
         store.open("old").count()

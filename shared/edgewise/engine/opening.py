@@ -16,7 +16,7 @@ from edgewise.store.catalogue.database import Catalogue, lost_catalogue
 from edgewise.store.folder import FORMAT_VERSION, DataFolder
 from edgewise.store.migrations.format_1 import import_index
 from edgewise.store.migrations.format_1_folder import Format1Folder
-from edgewise.store.vectors.edge import EdgeStore
+from edgewise.store.vectors.embedded import EmbeddedStore
 
 if TYPE_CHECKING:
     from edgewise.store.vectors.server import QdrantServer
@@ -46,10 +46,11 @@ def open_folder(
         on_error.callback(catalogue.close)
         catalogue.migrate()
         blobs = blobs or _own_blobs(folder, catalogue)
-        stores = Stores(catalogue, EdgeStore(folder.vectors), blobs, False, folder.models, folder.ballast)
+        stores = Stores(catalogue, EmbeddedStore(folder.vectors), blobs, False, folder.models, folder.ballast)
         backend = Backend(stores, workers, model_folders)
         on_error.callback(backend.close)
         if old.is_unimported():
+            on_error.callback(old.close)
             import_index(old, catalogue, stores.vectors, blobs)
         if not backend.generations.exist():
             for unfinished in folder.vectors.iterdir():

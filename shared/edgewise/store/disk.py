@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from edgewise.errors import OverloadedError, UnavailableError
 
@@ -59,10 +60,17 @@ def explained(what: str) -> Iterator[None]:
 
 def replace_file(path: Path, data: bytes, *, durably: bool = True) -> None:
     """Write `path` at once, readable by its owner alone. Done durably, it survives a power cut."""
+    with replacing(path, durably=durably) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: Path, *, durably: bool = True) -> Iterator[BinaryIO]:
+    """As `replace_file`, for what is written piece by piece."""
     draft = path.with_name(path.name + UNFINISHED)
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(data)
+            yield file
             file.flush()
             if durably:
                 os.fsync(file.fileno())

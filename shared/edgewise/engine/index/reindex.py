@@ -51,6 +51,8 @@ class Reindexer:
         self._backfill = partial(Backfill, catalogue, pictures, writer, workers, generations.model_folders)
         self._reported_at = 0.0
         self._is_upgraded = False
+        #: What stopped the last attempt, until the next begins.
+        self.fault: EdgewiseError | None = None
 
     def begin(self, profile: str, parameters: Mapping[str, Any]) -> Recipe:
         """What the caller does not change stays as it is in an unfinished reindex, or else in the index."""
@@ -117,12 +119,14 @@ class Reindexer:
         pointer = self._generations.pointer()
         if not (pointer.mending or pointer.next or pointer.retired) or not self._is_my_turn():
             return
+        self.fault = None
         try:
             if pointer.mending:
                 self._complete(pointer.active, _end_mending)
             if pointer.next:
                 self._complete(pointer.next, partial(self._generations.switch_to, pointer.next))
         except EdgewiseError as error:
+            self.fault = error
             with suppress(UnavailableError):
                 self._report(0, error=str(error))
             raise

@@ -180,6 +180,8 @@ class SearchService:
         """An answer from an index that has lost features would be wrong in silence."""
         deadline = time.monotonic() + _MENDING_SECONDS
         while (pointer := self._generations.pointer()).mending:
+            if isinstance(fault := self._reindexer.fault, OverloadedError):  # waiting makes no room on a disk
+                raise OverloadedError(f"the index has lost vectors, and cannot make them again: {fault}")
             if time.monotonic() > deadline:
                 raise UnavailableError(
                     "the index had lost vectors, which are being made again: "

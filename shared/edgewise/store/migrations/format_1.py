@@ -10,8 +10,9 @@ import logging
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from typing import Literal, NamedTuple, Protocol
+from typing import Protocol
 
+from edgewise.analysis.family import Sparse
 from edgewise.errors import RecipeError
 from edgewise.protocol.api import in_calls
 from edgewise.protocol.ids import file_id, frame_slot, stamp_digest
@@ -20,10 +21,11 @@ from edgewise.store.blobs.pictures import FOLDERS
 from edgewise.store.catalogue.database import Catalogue, Tables
 from edgewise.store.catalogue.items import Item, item_details
 from edgewise.store.catalogue.pointer import Plan, Pointer
-from edgewise.store.vectors.interface import Collection, LostVectorsError, Point, VectorStore
+from edgewise.store.vectors.interface import Collection, LostVectorsError, Point, Shape, VectorStore
 from edgewise.v1.alert_pb2 import Alert, AlertMatch
 from edgewise.v1.features_pb2 import Features
 from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_DELETED, STATE_SEARCHABLE, Image
+from edgewise.vision.arrays import Array
 
 log = logging.getLogger(__name__)
 
@@ -31,28 +33,21 @@ _COLLECTION = "from-format-1"
 _BATCH = 200
 
 
-class _Space(NamedTuple):
-    name: str
-    kind: Literal["dense", "multi", "sparse"]
-    size: int = 0
-    is_seldom_searched: bool = False
-
-
 #: What format 1 stored, by the family that it now belongs to. All of those are at version 1.
 _SPACES = {
-    "shapes": [_Space("shapes", "multi", 64)],
+    "shapes": [Shape("shapes", "multi", 64)],
     "regions": [
-        _Space("cedd_direction", "dense", 144, True),
-        _Space("bag_of_regions", "dense", 200, True),
-        _Space("look", "dense", 256),
-        _Space("digest_term", "sparse"),
+        Shape("cedd_direction", "dense", 144, True),
+        Shape("bag_of_regions", "dense", 200, True),
+        Shape("look", "dense", 256),
+        Shape("digest_term", "sparse"),
     ],
     "objects": [
-        _Space("visual_words", "sparse"),
-        _Space("object_histograms", "multi", 63, True),
-        _Space("spot_layouts", "multi", 34),
+        Shape("visual_words", "sparse"),
+        Shape("object_histograms", "multi", 63, True),
+        Shape("spot_layouts", "multi", 34),
     ],
-    "network": [_Space("embedding", "dense", 384), _Space("themes", "multi", 384)],
+    "network": [Shape("embedding", "dense", 384), Shape("themes", "multi", 384)],
 }
 _RECORDS = {
     "shapes": ("sketch", "shape_windows", "window_codes"),
@@ -63,7 +58,7 @@ _RECORDS = {
 
 
 class Format1(Protocol):
-    """The old catalogue and records."""
+    """The old catalogue, records and vectors."""
 
     def images(self) -> Iterator[Image]: ...
 
@@ -71,6 +66,8 @@ class Format1(Protocol):
 
     def records(self, generation: str, ids: Sequence[str]) -> dict[str, tuple[int, bytes]]:
         """The version and the record of those that have one."""
+
+    def vectors(self, generation: str, keys: Sequence[str]) -> dict[str, dict[str, Array | Sparse]]: ...
 
     def remove(self, generations: Sequence[str]) -> None:
         """All of it, the catalogue last."""
@@ -161,20 +158,14 @@ def _import(
     if not imported:
         store.drop(_COLLECTION)
         store.create(_COLLECTION, [space for family in stored for space in _SPACES[family]])
-    source = None
-    with suppress(LostVectorsError):  # what is lost is noticed, and computed again, like any other loss
-        source = store.open(generation)
-        source.count()
     with closing(store.open(_COLLECTION)) as target:
         for batch in in_calls([image for image in images if image.key not in imported], _BATCH):
-            records = _copy_vectors(old, generation, batch, source, target)
+            records = _copy_vectors(old, generation, batch, target)
             with catalogue.writing() as tables:
                 add_parts(tables, batch, are_news=True)
                 tables.records.add(
                     row for key, record in records.items() for row in _layers(key, record, plan)
                 )
-    if source:
-        source.close()
 
     _remove_stray_blobs(blobs, {image.blob for image in images})
     with catalogue.writing() as tables:
@@ -184,14 +175,14 @@ def _import(
 
 
 def _copy_vectors(
-    old: Format1, generation: str, images: Sequence[Image], source: Collection | None, target: Collection
+    old: Format1, generation: str, images: Sequence[Image], target: Collection
 ) -> dict[str, bytes]:
     """Returns the records of those that were whole, by key."""
     images = [image for image in images if image.state == STATE_SEARCHABLE]
     records, vectors = {}, {}
-    with suppress(LostVectorsError):
+    with suppress(LostVectorsError):  # what is lost is noticed, and computed again, like any other loss
         records = old.records(generation, [image.id for image in images])
-        vectors = source.vectors([image.key for image in images]) if source else {}
+        vectors = old.vectors(generation, [image.key for image in images])
     whole = [each for each in images if each.key in vectors and records.get(each.id, (0,))[0] == each.version]
     target.put([Point(image, vectors[image.key]) for image in whole])
     return {image.key: records[image.id][1] for image in whole}

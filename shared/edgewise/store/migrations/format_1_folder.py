@@ -1,5 +1,6 @@
-"""Reading the data folder of format 1."""
+"""Reading the data folder of format 1, whose vectors are in Qdrant Edge."""
 
+import re
 import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -7,17 +8,23 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from edgewise.errors import RecipeError
+from edgewise.analysis.family import Sparse
+from edgewise.errors import RecipeError, UnavailableError
 from edgewise.store.catalogue.database import lost_catalogue
 from edgewise.store.disk import RESERVED_BYTES
 from edgewise.store.vectors.interface import LostVectorsError
 from edgewise.v1.image_pb2 import Image
+from edgewise.vision.arrays import Array
+
+#: The system's errors that say nothing about the files: no rights, memory, descriptors or room.
+_PASSING_FAULT = re.compile(r"os error (11|12|13|23|24|28|30)\b")
 
 
 class Format1Folder:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._catalogue = folder / "catalogue-1.db"
+        self._shard: Any = None
 
     def is_unimported(self) -> bool:
         return self._catalogue.exists()
@@ -55,8 +62,30 @@ class Format1Folder:
             raise LostVectorsError(str(error)) from None
         return {image_id: (version, record) for image_id, version, record in rows}
 
+    def vectors(self, generation: str, keys: Sequence[str]) -> dict[str, dict[str, Array | Sparse]]:
+        import qdrant_edge  # nothing else needs it, or Qdrant's client
+
+        from edgewise.store.vectors.dialect import from_qdrant
+
+        folder = self._folder / "vectors" / generation / "qdrant"
+        try:
+            self._shard = self._shard or qdrant_edge.EdgeShard.load(str(folder))
+            points = self._shard.retrieve(list(keys), False, True)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in Rust is no Exception
+            kind = UnavailableError if _PASSING_FAULT.search(str(error)) else LostVectorsError
+            raise kind(f"the vectors in {folder} do not open: {error}") from error
+        return {str(point.id): from_qdrant(point.vector) for point in points}
+
+    def close(self) -> None:
+        if self._shard:
+            self._shard.close()
+            self._shard = None
+
     def remove(self, generations: Sequence[str]) -> None:
         """Also the generations that a failed reindex left unlisted."""
+        self.close()
         for generation in [*self._folder.glob("vectors/classic-*"), *self._folder.glob("vectors/deep-*")]:
             shutil.rmtree(generation)
         (self._folder / "open").unlink(missing_ok=True)

@@ -1,12 +1,14 @@
-"""Reading the catalogue and records that format 1 kept on a Qdrant server."""
+"""Reading the catalogue, records and vectors that format 1 kept on a Qdrant server."""
 
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from edgewise.analysis.family import Sparse
 from edgewise.store.migrations.format_1 import key_of
 from edgewise.store.vectors.server import QdrantServer
 from edgewise.v1.image_pb2 import Image
+from edgewise.vision.arrays import Array
 
 
 class Format1Server:
@@ -29,6 +31,9 @@ class Format1Server:
             points = client.retrieve(self._server.open(f"{generation}-records").name, list(map(key_of, ids)))
         payloads = (point.payload or {} for point in points)
         return {each["id"]: (each["version"], b64decode(each["record"])) for each in payloads}
+
+    def vectors(self, generation: str, keys: Sequence[str]) -> dict[str, dict[str, Array | Sparse]]:
+        return self._server.open(generation).vectors(keys)
 
     def remove(self, generations: Sequence[str]) -> None:
         for name in (*generations, *(f"{each}-records" for each in generations), "images", "documents"):

@@ -1,1 +1,1 @@
-"""The vectors that are searched: in Qdrant Edge, in this process, or on a Qdrant server."""
+"""The vectors that are searched: in files of this process's own, or on a Qdrant server."""

@@ -1,11 +1,11 @@
-"""What a vector store has to offer, and what its two Qdrant adapters share."""
+"""What a vector store has to offer, and what the embedded store and the Qdrant adapter share."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from edgewise.analysis.family import Sparse
 from edgewise.errors import RecipeError
-from edgewise.protocol.filters import Condition
+from edgewise.protocol.filters import Condition, item_terms, term
 from edgewise.v1.image_pb2 import Image
 from edgewise.vision.arrays import Array
 
@@ -23,6 +23,15 @@ class VectorShape(Protocol):
     def size(self) -> int: ...
     @property
     def is_seldom_searched(self) -> bool: ...
+
+
+class Shape(NamedTuple):
+    """A space as a store has it, apart from the code that computes its vectors."""
+
+    name: str
+    kind: Literal["dense", "multi", "sparse"]
+    size: int = 0
+    is_seldom_searched: bool = False
 
 
 class Point(NamedTuple):
@@ -74,6 +83,11 @@ class VectorStore(Protocol):
 
     def drop(self, collection: str) -> None:
         """Remove a collection, if it is there."""
+
+
+def part_terms(image: Image) -> set[int]:
+    """Hashes, and no text: a store keeps what was deleted until it next rewrites that file."""
+    return item_terms(image) | {term("source", image.source), term("kind", image.kind)}
 
 
 def is_empty(vector: Array | Sparse) -> bool:

@@ -15,7 +15,7 @@ from edgewise.errors import UnavailableError
 from edgewise.protocol.api import in_calls
 from edgewise.protocol.filters import Condition
 from edgewise.store.vectors import server_tuning as tuning
-from edgewise.store.vectors.dialect import Dialect, from_qdrant, payload
+from edgewise.store.vectors.dialect import from_qdrant, payload, to_filter, to_qdrant
 from edgewise.store.vectors.interface import LostVectorsError, Point, VectorShape, is_empty
 from edgewise.store.vectors.range_indexes import RangeIndexes
 from edgewise.v1.image_pb2 import Image
@@ -26,7 +26,6 @@ _DEADLINE_SECONDS = 30
 _PAGE = 500
 _POINTS_AT_ONCE = 64
 _KEEPALIVE_SECONDS = 10
-_DIALECT = Dialect(models, models.Range, lambda keys: models.HasIdCondition(has_id=list(keys)))
 
 
 class QdrantServer:
@@ -145,9 +144,9 @@ class ServerCollection:
         with self.client() as client:
             found = client.query_points(
                 self.name,
-                _DIALECT.vector(vector),
+                to_qdrant(vector),
                 using=space,
-                query_filter=_DIALECT.filter(wanted, among),
+                query_filter=to_filter(wanted, among),
                 search_params=tuning.search(limit, exact=among is not None),
                 limit=limit,
                 with_payload=False,
@@ -183,7 +182,7 @@ class ServerCollection:
 
     def has_any(self, wanted: Condition) -> bool:
         with self.client() as client:
-            return bool(client.scroll(self.name, _DIALECT.filter(wanted), 1, with_payload=False)[0])
+            return bool(client.scroll(self.name, to_filter(wanted), 1, with_payload=False)[0])
 
     def index_numbers(self, field: str) -> None:
         with self.client() as client:
@@ -199,7 +198,11 @@ class ServerCollection:
 
     def _upsert(self, points: Sequence[Point], mode: models.UpdateMode) -> None:
         structs = [
-            models.PointStruct(id=image.key, vector=_DIALECT.vectors(vectors), payload=payload(image))
+            models.PointStruct(
+                id=image.key,
+                vector={space: to_qdrant(vector) for space, vector in vectors.items()},
+                payload=payload(image),
+            )
             for image, vectors in points
         ]
         self._change(models.UpsertOperation(upsert=models.PointsList(points=structs, update_mode=mode)))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgewise.vision.arrays import Array
+from edgewise.vision.bits import bits_set
 from edgewise.vision.compiled import kernel
 
 _STEPS_PER_OCTAVE = 24
@@ -70,15 +71,6 @@ def align(query: Landmarks, other: Landmarks, importance: Array | None = None) -
 
 
 @kernel
-def _bits_set(word: np.uint64) -> int:
-    """The compiler knows this idiom, and makes one instruction of it."""
-    word = word - ((word >> np.uint64(1)) & np.uint64(0x5555555555555555))
-    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return int(np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56)))
-
-
-@kernel
 def mutual_matches(query: Array, other: Array) -> Array:
     """Rows of differing bits, query keypoint and other keypoint; best first, and no keypoint twice."""
     # Distance and index share one integer, so that a plain minimum finds both.
@@ -87,7 +79,7 @@ def mutual_matches(query: Array, other: Array) -> Array:
     for j in range(other.shape[1]):
         low, high, nearest = other[0, j], other[1, j], nothing
         for i in range(query.shape[1]):
-            nearest = min(nearest, (_bits_set(query[0, i] ^ low) + _bits_set(query[1, i] ^ high)) << 16 | i)
+            nearest = min(nearest, (bits_set(query[0, i] ^ low) + bits_set(query[1, i] ^ high)) << 16 | i)
         if nearest < nothing:
             claims[nearest & 0xFFFF] = min(claims[nearest & 0xFFFF], nearest & ~0xFFFF | j)
     pairs = np.empty((len(claims), 3), np.int64)
