@@ -26,7 +26,7 @@ def test_the_python_examples_run(tmp_path):
             assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)
 
 
-@pytest.mark.parametrize("page", ["cameras.md", "notifications.md", "settings.md"])
+@pytest.mark.parametrize("page", ["alerts.md", "cameras.md", "settings.md"])
 def test_the_settings_examples_load(page, tmp_path):
     for text in blocks(ROOT / "docs" / page, "toml"):
         (tmp_path / "edgewise.toml").write_text(text)
