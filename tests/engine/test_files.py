@@ -56,7 +56,7 @@ def test_moving_and_relabelling_analyse_nothing_and_fire_no_alert(emptied, tmp_p
     moved = (tmp_path / "a").rename(tmp_path / "b")
     assert statuses(emptied.add(moved, wait=False)) == ["moved"] * 4
     assert statuses(emptied.add(moved, labels="new", source="s", wait=False)) == ["replaced"] * 4
-    hits = emptied.search(mosaic(0), labels=["old", "new"], source="s", method="cedd")
+    hits = emptied.search(mosaic(0), labels=["old", "new"], source="s", method="irm")
     assert len(hits) == len(emptied) == count and all(hit.name.startswith(str(moved)) for hit in hits)
     assert list(emptied.watch_alerts(0, "all", follow=False)) == []
 
@@ -126,7 +126,7 @@ def test_a_video_that_grew_is_replaced_and_its_new_frames_have_its_details(empti
     write_video(clip, panning(30))
     assert statuses(emptied.add(clip)) == ["replaced"]
     assert details(emptied) == [(str(clip), "gate", ("may",))] * 6
-    assert len(emptied.search(mosaic(0), source="gate", labels="may", method="cedd")) == 6
+    assert len(emptied.search(mosaic(0), source="gate", labels="may", method="irm")) == 6
 
 
 def test_a_broken_video_is_listed_as_failed_until_it_is_mended(emptied, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 import edgewise
 from benchmarks.crops import make_copy, overlap, recompress, rescale
 from edgewise.analysis.feature import Analysis, Record
-from edgewise.analysis.features import objects
+from edgewise.analysis.features import extras, objects
 from edgewise.analysis.features.colour_layouts import thumbnail
 from edgewise.analysis.profiles import make_recipe
 from edgewise.retrieval.objects import METHODS, examine
@@ -115,7 +115,10 @@ def test_copies_are_listed(index):
 
 def test_a_score_depends_on_its_pair_alone(photos):
     frames = {name: Analysis.from_rgb(rgb, RECIPE) for name, rgb in photos.items()}
-    records = {name: Record(frame.pack(objects.FAMILY.record)) for name, frame in frames.items()}
+    records = {
+        name: Record(frame.pack(objects.FAMILY.record + extras.LAYOUTS.record))
+        for name, frame in frames.items()
+    }
     query = Analysis.from_rgb(cut(photos["coffee"], FACE), RECIPE)
     assert all(examine(query, id, records[id]) == examine(query, id, frames[id]) for id in frames)
 

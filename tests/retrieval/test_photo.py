@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from edgewise.analysis.feature import Analysis
-from edgewise.analysis.features import objects, regions
+from edgewise.analysis.features import extras, objects, regions
 from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.working import shrink
 from edgewise.retrieval.photo import METHODS
@@ -22,7 +22,7 @@ every_method = pytest.mark.parametrize("method", METHODS)
 
 def gallery_of(pictures):
     frames = {name: Analysis.from_rgb(rgb, RECIPE) for name, rgb in pictures.items()}
-    return ExactGallery(frames, regions.FAMILY.record + objects.FAMILY.record)
+    return ExactGallery(frames, regions.FAMILY.record + extras.APPEARANCE.record + objects.FAMILY.record)
 
 
 def search(method, rgb, gallery, limit=20):

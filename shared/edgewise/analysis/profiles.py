@@ -1,6 +1,6 @@
 """The profiles, and the recipes that they make."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from edgewise.analysis.feature import Analysis
 from edgewise.analysis.features import (
     detail,
     edges,
+    extras,
     groups,
     looks,
     network,
@@ -26,7 +27,7 @@ from edgewise.imaging.working import WORKING_QUALITY, WORKING_SIDE
 from edgewise.models import SHIPPED_MODELS
 from edgewise.vision.arrays import Array
 
-_CLASSIC = (
+_COMMON = (
     edges.FAMILY,
     groups.FAMILY,
     proposals.FAMILY,
@@ -37,19 +38,26 @@ _CLASSIC = (
     looks.MOMENTS_FAMILY,
     detail.FAMILY,
 )
+#: Each has what its default methods read, and no more.
 PROFILES: Mapping[str, tuple[Family, ...]] = {
-    "classic": _CLASSIC,
-    "deep": (*_CLASSIC, network.FAMILY),
-    "full": (*_CLASSIC, network.FAMILY, text.FAMILY),
+    "classic": (*_COMMON, extras.APPEARANCE, extras.LAYOUTS),
+    "deep": (*_COMMON, network.FAMILY),
+    "full": (*_COMMON, network.FAMILY, text.FAMILY),
 }
 DEFAULT_PROFILE = "full"
 _FIXED = {"working.side": WORKING_SIDE, "working.quality": WORKING_QUALITY}
 
 
 def make_recipe(
-    profile: str, parameters: Mapping[str, Any] | None = None, model_folders: tuple[Path, ...] = ()
+    profile: str,
+    parameters: Mapping[str, Any] | None = None,
+    model_folders: tuple[Path, ...] = (),
+    keeping: Collection[str] = (),
 ) -> Recipe:
-    """The recipe of a new index. A model in `model_folders` takes the place of the shipped one."""
+    """The recipe of a new index. A model in `model_folders` takes the place of the shipped one.
+
+    It also has the extra families that are named in `keeping`.
+    """
     if profile not in PROFILES:
         raise InvalidInputError(f"no profile is called {profile!r}: choose from {', '.join(PROFILES)}")
     chosen = default_parameters(profile)
@@ -70,8 +78,11 @@ def make_recipe(
     for name in (name for family in PROFILES[profile] for name in family.models):
         paths = (folder / f"{name}.npz" for folder in (*model_folders, SHIPPED_MODELS))
         models[name] = model_hash(next(path for path in paths if path.exists()))
-    versions = {family.name: family.version for family in PROFILES[profile]}
-    return Recipe(profile, chosen, models, versions, model_folders)
+    return Recipe(profile, chosen, models, installed_versions(profile, keeping), model_folders)
+
+
+def installed_versions(profile: str, keeping: Collection[str]) -> dict[str, int]:
+    return {family.name: family.version for family in _installed(profile, keeping)}
 
 
 def default_parameters(profile: str) -> dict[str, Any]:
@@ -85,7 +96,7 @@ def servable_recipe(stored: str, model_folders: tuple[Path, ...] = ()) -> Recipe
     A parameter that the recipe predates takes its default.
     """
     recipe = Recipe.from_json(stored, model_folders)
-    installed = {family.name: family for family in PROFILES.get(recipe.profile, ())}
+    installed = {family.name: family for family in _installed(recipe.profile, recipe.versions)}
     if any(
         name not in installed or version > installed[name].version
         for name, version in recipe.versions.items()
@@ -110,7 +121,9 @@ def servable_recipe(stored: str, model_folders: tuple[Path, ...] = ()) -> Recipe
 
 
 def families(recipe: Recipe) -> list[Family]:
-    return [family for family in PROFILES[recipe.profile] if family.name in recipe.versions]
+    return [
+        family for family in _installed(recipe.profile, recipe.versions) if family.name in recipe.versions
+    ]
 
 
 def is_same_family(family: Family, first: Recipe, second: Recipe) -> bool:
@@ -132,6 +145,12 @@ def prepare(recipe: Recipe) -> None:
 
 def views(recipe: Recipe) -> dict[str, Callable[[Analysis], Array]]:
     return {name: draw for family in families(recipe) for name, draw in family.views.items()}
+
+
+def _installed(profile: str, keeping: Collection[str]) -> list[Family]:
+    """The profile's families, and the extra ones that are named in `keeping`."""
+    kept = (family for family in extras.FAMILIES if family.name in keeping)
+    return list(dict.fromkeys((*PROFILES.get(profile, ()), *kept)))
 
 
 def _from_a_later_release(recipe: Recipe) -> RecipeError:

@@ -79,7 +79,7 @@ class Backend:
         self.search = SearchService(
             catalogue, pictures, generations, integrity, reader, self.reindexer, self._monitor, management
         )
-        self.alerts = AlertService(catalogue, generations, reader, self.checker, self.cleaner)
+        self.alerts = AlertService(catalogue, generations, reader, self.checker, self.cleaner, self.reindexer)
         self.ledger = LedgerService(catalogue, generations, self.cleaner, Gateways(catalogue))
         self._name = secrets.token_hex(8) if stores.are_shared else None
         self._ballast = stores.ballast

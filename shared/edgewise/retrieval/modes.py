@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from edgewise.analysis.family import Family, Space, Sparse
 from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features import extras
 from edgewise.analysis.features.detail import packed_detail
 from edgewise.analysis.features.text import text_query
 from edgewise.analysis.recipe import Recipe
@@ -43,6 +44,15 @@ TIERS = (
     Tier("object", {"detail": detail.by_detail}, ("detail", "objects"), 0.6),
     Tier("sketch", sketch.METHODS, ("shapes",), 0.6),
 )
+#: The methods that read an extra family, beside those of their tier.
+_EXTRAS: Mapping[Method, Family] = {
+    photo.by_all_evidence: extras.APPEARANCE,
+    photo.by_irm: extras.APPEARANCE,
+    photo.by_cedd: extras.CEDD,
+    photo.by_bag_of_regions: extras.BAG_OF_REGIONS,
+    objects.by_all_evidence: extras.LAYOUTS,
+    objects.by_crawler: extras.CRAWLER,
+}
 
 
 def usable_modes(recipe: Recipe) -> list[ModeName]:
@@ -61,7 +71,7 @@ def tiers_of(recipe: Recipe, mode: ModeName) -> list[Tier]:
             f"this index has the {recipe.profile} profile, and only the full one searches by text: "
             "`edgewise reindex --profile full` adds that, while searches go on"
         )
-    if not tiers:
+    if not tiers or _lacking(recipe, next(iter(tiers[0].methods.values()))):
         raise RecipeError(
             f"the features that {mode} search reads are still being computed: `edgewise status` shows how far"
         )
@@ -85,6 +95,16 @@ def method_for(recipe: Recipe, mode: ModeName, name: str = "") -> Method:
             f"choose from {', '.join(methods)}"
         )
     return methods[name] if name else next(iter(methods.values()))
+
+
+def lacking_family(recipe: Recipe, mode: ModeName, name: str = "") -> Family | None:
+    """What an index must fill in before this method can search it."""
+    return _lacking(recipe, method_for(recipe, mode, name))
+
+
+def _lacking(recipe: Recipe, method: Method) -> Family | None:
+    family = _EXTRAS.get(method)
+    return family if family and family.name not in recipe.versions else None
 
 
 def sure_from(recipe: Recipe, mode: ModeName, name: str = "") -> float:

@@ -2,8 +2,8 @@
 
 from edgewise.analysis.family import Family
 from edgewise.analysis.features import proposals, regions
-from edgewise.analysis.features.colour_layouts import COLOUR_LAYOUTS, layout_boxes, layout_codes, thumbnail
-from edgewise.analysis.features.crawled import OBJECTS, crawled_objects, draw_objects, object_summaries
+from edgewise.analysis.features.colour_layouts import layout_boxes, thumbnail
+from edgewise.analysis.features.crawled import crawled_objects, draw_objects
 from edgewise.analysis.features.keypoints import WORDS, landmarks, picture_size, vocabulary
 from edgewise.analysis.recipe import Recipe
 from edgewise.errors import InvalidInputError
@@ -28,8 +28,8 @@ FAMILY = Family(
     parameters={"objects.keypoints": "sift", "objects.keypoint_limit": 400},
     models=("vocabulary",),
     carried={"segmentation": (crawled_objects,)},
-    spaces=(WORDS, OBJECTS, COLOUR_LAYOUTS),
-    record=(landmarks, picture_size, object_summaries, thumbnail, layout_boxes, layout_codes),
+    spaces=(WORDS,),
+    record=(landmarks, picture_size, thumbnail, layout_boxes),
     views={"objects": draw_objects},
     prepare=_check_keypoints,
 )

@@ -104,7 +104,7 @@ FAMILY = Family(
     },
     models=("region_codebook", "appearance"),
     carried={"segmentation": (region_labels,)},
-    spaces=(CEDD, BAG_OF_REGIONS, APPEARANCE, COPIES),
-    record=(cedd_bins, region_codes, appearance_vector, digest),
+    spaces=(COPIES,),
+    record=(cedd_bins, appearance_vector, digest),
     views={"regions": _draw_regions},
 )

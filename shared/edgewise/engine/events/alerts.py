@@ -6,6 +6,7 @@ from contextlib import suppress
 from edgewise.engine.events.checker import AlertChecker
 from edgewise.engine.index.cleaner import Cleaner
 from edgewise.engine.index.generations import Generations
+from edgewise.engine.index.reindex import Reindexer
 from edgewise.engine.query.gallery import StoredGallery
 from edgewise.engine.query.hits import find_matches
 from edgewise.engine.query.reader import QueryReader, analysis_of
@@ -29,12 +30,14 @@ class AlertService:
         reader: QueryReader,
         checker: AlertChecker,
         cleaner: Cleaner,
+        reindexer: Reindexer,
     ) -> None:
         self._catalogue = catalogue
         self._generations = generations
         self._reader = reader
         self._checker = checker
         self._cleaner = cleaner
+        self._reindexer = reindexer
 
     def create_alert(self, request: pb.CreateAlertRequest) -> pb.CreateAlertResponse:
         alert = pb.Alert()
@@ -46,6 +49,7 @@ class AlertService:
         if (query := alert.query).WhichOneof("picture"):
             # The picture is kept, not its features, so the alert outlives both its image and its recipe.
             query.CopyFrom(self._reader.resolved(query))
+            self._reindexer.provide_for(query)
             generation = self._generations.active()
             # A trial run finds any fault now, and loads the kernels before the first frame needs them.
             find_matches(query, analysis_of(query, generation.recipe), StoredGallery(generation, wanted), 1)

@@ -1,5 +1,7 @@
 """Choosing the next generation, and switching to it once it lacks nothing."""
 
+import logging
+import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -8,7 +10,14 @@ from functools import partial
 from typing import Any
 
 from edgewise.analysis.family import Family
-from edgewise.analysis.profiles import PROFILES, default_parameters, families, is_same_family, make_recipe
+from edgewise.analysis.profiles import (
+    PROFILES,
+    default_parameters,
+    families,
+    installed_versions,
+    is_same_family,
+    make_recipe,
+)
 from edgewise.analysis.recipe import Recipe
 from edgewise.engine.index.backfill import Backfill
 from edgewise.engine.index.generations import Generations, pointer_in
@@ -16,15 +25,21 @@ from edgewise.engine.index.integrity import Integrity
 from edgewise.engine.index.writer import ResultWriter
 from edgewise.errors import EdgewiseError, RecipeError, UnavailableError
 from edgewise.protocol.filters import AnyOf
+from edgewise.protocol.modes import mode_of
+from edgewise.retrieval.modes import lacking_family
 from edgewise.runtime.workers import Workers
 from edgewise.store.blobs.pictures import Pictures
 from edgewise.store.catalogue.database import Catalogue, Tables
 from edgewise.store.catalogue.pointer import Plan
+from edgewise.v1.query_pb2 import Query
 from edgewise.v1.status_pb2 import ReindexStatus
+
+log = logging.getLogger(__name__)
 
 #: Long enough for any query, on any replica, to be done with the old generation.
 RETIREMENT_SECONDS = 30
 _REPORT_SECONDS = 0.5
+_POLL_SECONDS = 0.05
 _FEW = 8
 
 
@@ -53,6 +68,7 @@ class Reindexer:
         self._is_upgraded = False
         #: What stopped the last attempt, until the next begins.
         self.fault: EdgewiseError | None = None
+        self._extending = threading.Lock()
 
     def begin(self, profile: str, parameters: Mapping[str, Any]) -> Recipe:
         """What the caller does not change stays as it is in an unfinished reindex, or else in the index."""
@@ -78,10 +94,9 @@ class Reindexer:
         """
         pointer = self._generations.pointer()
         stored = Recipe.from_json((pointer.next or pointer.active).recipe)
-        installed = {family.name: family.version for family in PROFILES.get(stored.profile, ())}
-        if stored.versions != installed:
+        if stored.versions != installed_versions(stored.profile, stored.versions):
             current = self._generations.of(pointer.next or pointer.active).recipe
-            wanted = self._recipe(current, "", {})
+            wanted = self._recipe(replace(current, versions=stored.versions), "", {})
             own_models = {
                 name: current.models[name] for family in families(current) for name in family.models
             }
@@ -94,6 +109,17 @@ class Reindexer:
                 self._generations.begin_next(wanted, self._unchanged(pointer.active, wanted))
                 self._report(0)
         self._is_upgraded = True
+
+    def provide_for(self, query: Query) -> None:
+        """Wait until the index has the extra family that the query's method reads. It keeps that for good."""
+        while family := lacking_family(self._generations.active().recipe, mode_of(query), query.method):
+            with self._extending:
+                self._extend(family)
+            if (progress := self.progress()) and progress.error:
+                raise UnavailableError(
+                    f"the {family.name} features that this method reads are held up: {progress.error}"
+                )
+            time.sleep(_POLL_SECONDS)
 
     def progress(self) -> ReindexStatus | None:
         with self._catalogue.reading() as tables:
@@ -132,6 +158,16 @@ class Reindexer:
             raise
         self._generations.drop_retired(RETIREMENT_SECONDS)
 
+    def _extend(self, family: Family) -> None:
+        """Begin to fill it in, unless another reindex has to end first."""
+        pointer = self._generations.pointer()
+        current = self._generations.of(pointer.active).recipe
+        if not pointer.next and family.name not in current.versions:
+            log.warning("Computing the %s features of every stored image. This happens once.", family.name)
+            wanted = replace(current, versions={**current.versions, family.name: family.version})
+            self._generations.begin_next(wanted, families(current))
+            self._report(0)
+
     def _complete(self, plan: Plan, finish: Callable[[Tables], None]) -> None:
         """Fill in all that `plan` lacks. `finish` runs in the transaction that finds it so."""
         with suppress(RecipeError):
@@ -168,7 +204,9 @@ class Reindexer:
         profile = profile or current.profile
         defaults = default_parameters(profile) if profile in PROFILES else {}
         kept = {name: value for name, value in current.parameters.items() if name in defaults}
-        return make_recipe(profile, kept | dict(parameters), self._generations.model_folders)
+        return make_recipe(
+            profile, kept | dict(parameters), self._generations.model_folders, current.versions
+        )
 
     def _is_followed(self, plan: Plan | None, recipe: Recipe) -> bool:
         with suppress(RecipeError):

@@ -75,6 +75,8 @@ class SearchService:
 
     def search(self, request: pb.SearchRequest) -> pb.SearchResponse:
         query, places = request.query, page_of(request)
+        if query.method:
+            self._reindexer.provide_for(query)
         with (
             metrics.QUERY_SECONDS.labels(mode_of(query)).time(),
             self._admission(),

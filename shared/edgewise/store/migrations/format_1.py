@@ -36,23 +36,24 @@ _BATCH = 200
 #: What format 1 stored, by the family that it now belongs to. All of those are at version 1.
 _SPACES = {
     "shapes": [Shape("shapes", "multi", 64)],
-    "regions": [
-        Shape("cedd_direction", "dense", 144, True),
-        Shape("bag_of_regions", "dense", 200, True),
-        Shape("look", "dense", 256),
-        Shape("digest_term", "sparse"),
-    ],
-    "objects": [
-        Shape("visual_words", "sparse"),
-        Shape("object_histograms", "multi", 63, True),
-        Shape("spot_layouts", "multi", 34),
-    ],
+    "regions": [Shape("digest_term", "sparse")],
+    "appearance": [Shape("look", "dense", 256)],
+    "cedd": [Shape("cedd_direction", "dense", 144, True)],
+    "bor": [Shape("bag_of_regions", "dense", 200, True)],
+    "objects": [Shape("visual_words", "sparse")],
+    "layouts": [Shape("spot_layouts", "multi", 34)],
+    "crawler": [Shape("object_histograms", "multi", 63, True)],
     "network": [Shape("embedding", "dense", 384), Shape("themes", "multi", 384)],
 }
 _RECORDS = {
     "shapes": ("sketch", "shape_windows", "window_codes"),
-    "regions": ("cedd_bins", "region_codes", "look", "digest"),
-    "objects": ("landmarks", "picture_size", "object_summaries", "thumbnail", "spots", "spot_codes"),
+    "regions": ("cedd_bins", "look", "digest"),
+    "appearance": ("region_codes",),
+    "cedd": (),
+    "bor": (),
+    "objects": ("landmarks", "picture_size", "thumbnail", "spots"),
+    "layouts": ("spot_codes",),
+    "crawler": ("object_summaries",),
     "network": ("scene", "box_codes", "deep_region_codes"),
 }
 
