@@ -5,14 +5,16 @@ INSTALLED := $(VENV)/installed
 QUICK := tests/runtime tests/imaging/test_decode.py tests/sources/test_connection.py tests/store/test_vectors.py \
 	tests/sources/test_recordings.py tests/vision/test_grouping.py
 
-.PHONY: demo test test-quick test-slow platforms lint format protos cluster bench constraints
+.PHONY: install demo test test-quick test-slow platforms lint format protos cluster bench constraints
 
 demo: $(INSTALLED)  ## index sample photos and a clip, search them, and open the console
 	$(BIN)/edgewise demo $(DEMO)
 
+install: $(INSTALLED)  ## the virtual environment, which every other target makes when it needs it
+
 test: $(INSTALLED)
 	$(BIN)/python -m tests.warm_up
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(TESTS)
+	$(BIN)/pytest --numprocesses 2 --no-loadscope-reorder $(TESTS)
 
 test-quick: $(INSTALLED)  ## what leans most on Python's version and on compiled dependencies, in under a minute
 	$(BIN)/pytest $(QUICK) $(TESTS)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from xdist.scheduler import LoadFileScheduling
 
 import edgewise
 from edgewise.samples import PHOTOS
@@ -17,6 +18,24 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+#: These start first, so that parallel workers end together, on short tests.
+LONGEST_FIRST = ("tests/cluster/", "tests/web/", "tests/deploy/", "tests/cli/", "tests/engine/")
+#: One worker runs each of these whole, since its files share servers.
+KEPT_TOGETHER = LONGEST_FIRST[:2]
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [not item.nodeid.startswith(folder) for folder in LONGEST_FIRST])
+
+
+class Scheduling(LoadFileScheduling):
+    def _split_scope(self, nodeid):
+        return next(filter(nodeid.startswith, KEPT_TOGETHER), super()._split_scope(nodeid))
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return Scheduling(config, log)
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,7 @@ def certificate(tmp_path_factory):
     return SimpleNamespace(path=path, key=key, both=both)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def broker(tmp_path_factory, certificate):
     """Its `secure_address` wants TLS with a client certificate, and SASL."""
     require_java()
