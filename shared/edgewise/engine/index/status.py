@@ -17,7 +17,7 @@ from edgewise.protocol.filters import AnyOf
 from edgewise.retrieval.modes import usable_modes
 from edgewise.runtime import metrics
 from edgewise.store.blobs.interface import Blobs
-from edgewise.store.catalogue.database import Catalogue
+from edgewise.store.catalogue.database import Catalogue, Tables
 from edgewise.store.disk import RESERVED_BYTES
 from edgewise.store.folder import FORMAT_VERSION
 from edgewise.v1.image_pb2 import STATE_FAILED, STATE_PENDING
@@ -25,6 +25,7 @@ from edgewise.v1.status_pb2 import DiskStatus, SourceStatus, StageStatus, Status
 
 _DAY = 86_400
 _SAMPLE_SECONDS = 3_600
+_KEPT_SAMPLES = 24  # so the forecast follows the last day
 _SHORTEST_TREND_SECONDS = 6 * 3_600
 
 
@@ -75,11 +76,15 @@ class Monitor:
             metrics.OUTPUT_WAITING.labels(output.name).set(output.waiting)
         if status.HasField("disk"):
             metrics.DISK_FREE_BYTES.labels("blobs").set(status.disk.free_bytes)
-            samples = self._disk_samples()
-            if not samples or time.time() - samples[-1][0] > _SAMPLE_SECONDS:
-                kept = [*samples[-24:], (time.time(), status.disk.free_bytes)]
-                with self._catalogue.writing() as tables:
-                    tables.documents.put("index", "disk", json.dumps(kept).encode())
+            self._note_free_space(status.disk.free_bytes)
+
+    def _note_free_space(self, free_bytes: int) -> None:
+        with self._catalogue.reading() as tables:
+            samples = _disk_samples(tables)
+        if not samples or time.time() - samples[-1][0] > _SAMPLE_SECONDS:
+            with self._catalogue.writing() as tables:  # read again, so that no other writer's are lost
+                kept = [*_disk_samples(tables)[-_KEPT_SAMPLES:], (time.time(), free_bytes)]
+                tables.documents.put("index", "disk", json.dumps(kept).encode())
 
     def _stages(self, lags: dict[str, int]) -> list[StageStatus]:
         recent = list(self._recent_seconds)
@@ -98,13 +103,16 @@ class Monitor:
         if (free := self._blobs.free_bytes()) is None:
             return None
         disk = DiskStatus(free_bytes=free)
+        with self._catalogue.reading() as tables:
+            samples = _disk_samples(tables)
         # The slowest of the trends, since one burst, such as an import, does not go on.
-        ages = ((time.time() - then, free_then) for then, free_then in self._disk_samples())
+        ages = ((time.time() - then, free_then) for then, free_then in samples)
         trends = [(free_then - free) / age for age, free_then in ages if age >= _SHORTEST_TREND_SECONDS]
         if (bytes_a_second := min(trends, default=0)) > 0:
             disk.days_until_full = max(0, free - RESERVED_BYTES) / bytes_a_second / _DAY
         return disk
 
-    def _disk_samples(self) -> list[tuple[float, int]]:
-        with self._catalogue.reading() as tables:
-            return list(json.loads(tables.documents.get("index", "disk") or b"[]"))
+
+def _disk_samples(tables: Tables) -> list[tuple[float, int]]:
+    """Times and free bytes, oldest first."""
+    return list(json.loads(tables.documents.get("index", "disk") or b"[]"))
