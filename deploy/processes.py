@@ -8,7 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-_handed_out: set[int] = set()
+#: Below the range of outgoing connections, so that none takes a port while its server restarts.
+#: SeaweedFS also listens 10,000 above its own ports.
+_PORTS = range(10_000, 20_000)
+_reservations: list[socket.socket] = []
 
 
 class LaunchError(Exception):
@@ -74,13 +77,19 @@ class Process:
 
 
 def free_port(preferred: int | None = None) -> int:
-    """Below the range of outgoing connections, so that none takes it while its server restarts."""
+    """A TCP port that no other caller is given, in this process or another, for as long as this one runs."""
     candidates = [preferred] if preferred else []
-    for port in candidates + random.SystemRandom().sample(range(10_000, 22_000), 500):
-        if port not in _handed_out:
-            with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-                _handed_out.add(port)
-                return port
+    for port in candidates + random.SystemRandom().sample(_PORTS, 500):
+        # The UDP port of the same number serves as the lock, since it is in no TCP server's way.
+        reservation = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            reservation.bind(("127.0.0.1", port))
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            reservation.close()
+        else:
+            _reservations.append(reservation)
+            return port
     raise LaunchError("no port is free")
 
 

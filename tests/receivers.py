@@ -5,7 +5,6 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
-from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from paho.mqtt.client import Client
@@ -14,12 +13,9 @@ from standardwebhooks import Webhook
 
 from deploy.processes import free_port
 from tests.programs import require_program
-from tests.rtsp import wait_until
+from tests.waiting import PATIENCE_SECONDS, wait_until
 
 SECRET = "whsec_" + "c2VjcmV0" * 4
-
-
-until = partial(wait_until, seconds=120)
 
 
 class Restartable:
@@ -105,7 +101,7 @@ class Mosquitto(Restartable):
         received = []
         client = self._subscribe("", received)
         client.publish("end", b"")
-        until(lambda: ("end", b"") in received)
+        wait_until(lambda: ("end", b"") in received)
         client.disconnect()
         client.loop_stop()
         return {topic: payload for topic, payload in received if payload}
@@ -119,8 +115,8 @@ class Mosquitto(Restartable):
             with suppress(ConnectionError):
                 return client.connect("127.0.0.1", self.port) == 0
 
-        until(connected)
+        wait_until(connected)
         client.subscribe("#", qos=1)
         client.loop_start()
-        assert subscribed.wait(60)
+        assert subscribed.wait(PATIENCE_SECONDS)
         return client

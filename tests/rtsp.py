@@ -4,6 +4,7 @@ import base64
 import hashlib
 import itertools
 import json
+import socket
 import subprocess
 import threading
 import time
@@ -17,6 +18,7 @@ from deploy.processes import free_port, listens
 from edgewise.imaging.working import encode_jpeg
 from tests.footage import add_video, encode, panning, traffic
 from tests.programs import require_program
+from tests.waiting import wait_until
 
 USER, PASSWORD = "viewer", "hunter2secret"
 ODD_PASSWORD = "12/a#b?c@d%41 é+"  # of the user "odd"
@@ -27,13 +29,18 @@ def _digest(password):
     return base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
 
 
-def wait_until(condition, seconds=20):
-    """The first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
-        time.sleep(0.02)
-    return value
+def _free_udp_pair():
+    """An even port whose successor is free too, as RTP needs. They lie below those of `free_port`."""
+    for even in range(9_000, 10_000, 2):
+        with (
+            suppress(OSError),
+            socket.socket(type=socket.SOCK_DGRAM) as rtp,
+            socket.socket(type=socket.SOCK_DGRAM) as rtcp,
+        ):
+            rtp.bind(("127.0.0.1", even))
+            rtcp.bind(("127.0.0.1", even + 1))
+            return even
+    raise AssertionError("no pair of UDP ports is free")
 
 
 class RtspServer:
@@ -58,7 +65,7 @@ class RtspServer:
             "paths": {"all_others": {}},
         }
         if transport == "udp":
-            even = free_port() // 2 * 2
+            even = _free_udp_pair()
             settings["rtspTransports"] = ["tcp", "udp"]
             settings |= {"rtpAddress": f"127.0.0.1:{even}", "rtcpAddress": f"127.0.0.1:{even + 1}"}
         if certificate:

@@ -15,9 +15,10 @@ from deploy.processes import free_port
 from edgewise.samples import PHOTOS, QUERIES
 from tests.commands import EDGEWISE, serving
 from tests.footage import backdrop
-from tests.receivers import Mosquitto, until
+from tests.receivers import Mosquitto
 from tests.rtsp import RtspServer
 from tests.test_docs import ROOT, blocks
+from tests.waiting import wait_until
 
 PAGE = ROOT / "docs" / "recipes.md"
 
@@ -74,7 +75,7 @@ def test_the_camera_that_notifies_a_home_system(tmp_path):
         ):
             try:
                 shell(blocks(PAGE, "sh")[1])
-                until(
+                wait_until(
                     lambda: (
                         heard.read_text().startswith("cat at the door http://127.0.0.1") and broker.messages
                     )

@@ -21,7 +21,7 @@ from edgewise.v1.query_pb2 import Query
 from edgewise_services.runtime.endpoint import Endpoint
 from edgewise_services.web import serve_console
 from tests.pictures import mosaic_jpeg
-from tests.rtsp import wait_until
+from tests.waiting import wait_until
 from tests.web.clients import http_client, on_free_ports
 
 
@@ -81,7 +81,7 @@ def test_one_query_too_many_is_refused_while_the_others_run(engine, api, monkeyp
             for _ in range(limits.MAX_CONCURRENT_QUERIES // 2):
                 threads.submit(api.search.search, request)
                 threads.submit(http.post, "/v1/search?image=a")
-            wait_until(lambda: len(running) == limits.MAX_CONCURRENT_QUERIES, 60)
+            wait_until(lambda: len(running) == limits.MAX_CONCURRENT_QUERIES)
             with pytest.raises(OverloadedError, match="64 queries"):
                 api.search.search(request)
             refused = http.post("/v1/search?image=a")

@@ -6,16 +6,16 @@ import edgewise
 from deploy.processes import free_port
 from tests.commands import run, serving
 from tests.footage import backdrop
-from tests.rtsp import PASSWORD, RtspServer, wait_until
+from tests.pictures import mosaic_jpeg
+from tests.rtsp import PASSWORD, RtspServer
+from tests.waiting import wait_until
 
 
 def test_a_passing_thing_is_found_alerts_and_ages_out_while_another_camera_is_dead(tmp_path, photos):
     face, frames = photos["astronaut"][40:220, 140:320], [backdrop() for _ in range(60)]
-    for step, frame in enumerate(frames[40:]):  # away for longer than a track waits, so each pass is new
-        frame[120:300, 25 * step : 25 * step + 180] = face
     with RtspServer(tmp_path) as cameras, (tmp_path / "log").open("w") as log:
         (settings := tmp_path / "edgewise.toml").write_text(f"""
-            retention.door.size = "300KB"
+            retention.door.size = "10MB"
             [[cameras]]
             name = "door"
             url = "{cameras.publish("door", frames)}"
@@ -29,21 +29,31 @@ def test_a_passing_thing_is_found_alerts_and_ages_out_while_another_camera_is_de
             serving(tmp_path / "data", "--config", settings, stderr=log) as server,
             edgewise.Client(server.addresses["grpc"]) as client,
         ):
+
+            def cameras_by_name():
+                return {camera.name: camera for camera in client.status().cameras}
+
+            def states():
+                return {name: camera.state for name, camera in cameras_by_name().items()}
+
             client.add_alert("visitor", face, "object", source="door")
+            # The face comes once the empty scene is known, wherever in its loop the stream was joined.
+            wait_until(lambda: states().get("door") == "live" and cameras_by_name()["door"].unchanged >= 10)
+            for step, frame in enumerate(frames[40:]):  # away for longer than a track waits
+                frame[120:300, 25 * step : 25 * step + 180] = face
             hit = next(match.hit for match in client.watch_alerts(0) if match.hit.track)
             assert (hit.source, hit.labels, hit.width) == ("door", ("outside",), 768)
             assert abs(hit.box.y - 120) < 15 and abs(hit.box.width - 180) < 20
             assert len(client.picture(hit.id, "original")) > len(client.picture(hit.id))
             assert wait_until(lambda: client.search(face, "object", min_score=0.6))
 
-            def states():
-                return {camera.name: camera.state for camera in client.status().cameras}
-
             cameras.kill()
-            wait_until(lambda: states() == {"dead": "reconnecting", "door": "reconnecting"}, 60)
+            wait_until(lambda: states() == {"dead": "reconnecting", "door": "reconnecting"})
             cameras.start()
-            wait_until(lambda: states()["door"] == "live", 60)
-            wait_until(lambda: hit.id not in {track.id for track in client.tracks()}, 120)
+            wait_until(lambda: states()["door"] == "live")
+            assert hit.id in {track.id for track in client.tracks()}
+            client.add([mosaic_jpeg(seed) + bytes(3_000_000) for seed in range(4)], source="door")
+            wait_until(lambda: hit.id not in {track.id for track in client.tracks()})
 
             shown = (
                 run("status", "--data", tmp_path / "data").stdout

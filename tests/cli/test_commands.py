@@ -15,7 +15,7 @@ from edgewise.samples import PHOTOS, QUERIES
 from edgewise.v1 import ingest_pb2, ingest_pb2_grpc, query_pb2, search_pb2, search_pb2_grpc
 from tests.commands import run, run_json, serving, started
 from tests.pictures import mosaic_jpeg, write_mosaics
-from tests.rtsp import wait_until
+from tests.waiting import wait_until
 
 CAT = QUERIES / "cat.jpg"
 
@@ -99,9 +99,9 @@ def test_a_watched_file_is_indexed_only_once_it_is_whole(server):
                 if "inbox" in image.name
             }
 
-        assert wait_until(names, 60) == {str(server.inbox / "quick.jpg")}
+        assert wait_until(names) == {str(server.inbox / "quick.jpg")}
         slow.write_bytes(whole)
-        wait_until(lambda: client.search(whole, min_score=1), 60)
+        wait_until(lambda: client.search(whole, min_score=1))
     assert run_json("delete", server.inbox, "--data", server.data) == {"deleted": 2}
 
 

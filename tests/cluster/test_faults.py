@@ -14,9 +14,10 @@ from edgewise.protocol.filters import EVERYTHING
 from edgewise.store.catalogue.database import Catalogue
 from edgewise.store.vectors.server import QdrantServer
 from tests import postgres, qdrant
-from tests.cluster.tools import eventually, new_cluster, variables
+from tests.cluster.tools import new_cluster, variables
 from tests.pictures import mosaic_jpeg, stored_blobs
 from tests.stores import stored_images, stored_keys
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.timeout(3600)
 CHUNK = 5

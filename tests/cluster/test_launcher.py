@@ -10,9 +10,10 @@ import pytest
 
 import edgewise
 from deploy import broker
-from deploy.processes import LaunchError
-from tests.cluster.tools import environment, eventually, require_java
+from deploy.processes import LaunchError, free_port
+from tests.cluster.tools import environment, require_java
 from tests.pictures import mosaic_jpeg
+from tests.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 
@@ -55,6 +56,11 @@ def test_a_killed_launcher_leaves_no_process_behind(tmp_path):
         launcher.kill()
     assert len(children) == 2
     eventually(lambda: have_ended(children))
+
+
+def test_a_free_port_is_given_to_no_other_process():
+    port, code = free_port(), "import sys, deploy.processes as p; print(p.free_port(int(sys.argv[1])))"
+    assert int(subprocess.check_output([sys.executable, "-c", code, str(port)], cwd=ROOT)) != port
 
 
 def test_without_java_it_says_what_it_needs(tmp_path, monkeypatch):

@@ -15,7 +15,8 @@ from edgewise_services.runtime.attempts import MOST_DEATHS
 from edgewise_services.runtime.consumer import Subscription, consume
 from edgewise_services.runtime.kafka import client_options
 from edgewise_services.runtime.settings import KafkaSettings
-from tests.cluster.tools import KAFKA_USERS, PATIENCE_SECONDS, Kafka
+from tests.cluster.tools import KAFKA_USERS, Kafka
+from tests.waiting import PATIENCE_SECONDS
 
 
 @pytest.fixture

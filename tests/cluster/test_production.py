@@ -9,8 +9,9 @@ from edgewise.errors import AccessError, UnavailableError
 from edgewise.store.vectors.server import QdrantServer
 from edgewise.v1.alert_pb2 import AlertMatch
 from tests import postgres, qdrant, seaweed
-from tests.cluster.tools import KAFKA_USERS, PATIENCE_SECONDS, eventually, new_cluster, ranked
+from tests.cluster.tools import KAFKA_USERS, new_cluster, ranked
 from tests.pictures import mosaic_jpeg
+from tests.waiting import PATIENCE_SECONDS, eventually
 from tests.web.flows import run_main_flows
 
 pytestmark = pytest.mark.timeout(900)
@@ -105,9 +106,10 @@ def test_an_outage_of_qdrant_fails_no_image_and_misses_no_alert(cluster, client)
     client.add_alert("all", mosaic_jpeg(0), min_score=0, cooldown_seconds=0, source="late")
     search = cluster.services["search"]
     pauses = search.log.read_text().count("paused")
-    results = client.add([mosaic_jpeg(seed) for seed in range(20, 30)], source="late", wait=False)
+    results = client.add([mosaic_jpeg(seed) for seed in range(20, 25)], source="late", wait=False)
     cluster.qdrant.stop()
     try:
+        results += client.add([mosaic_jpeg(seed) for seed in range(25, 30)], source="late", wait=False)
         eventually(lambda: search.log.read_text().count("paused") > pauses)
     finally:
         cluster.qdrant.start()

@@ -1,11 +1,11 @@
 """Six services on a real broker. The tests share them, and each leaves them working."""
 
+import itertools
 import json
 import os
 import shutil
 import signal
 import threading
-import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -32,9 +32,7 @@ from edgewise.v1.pipeline_pb2 import Picture, RunStageRequest
 from edgewise.v1.pipeline_pb2_grpc import StageServiceStub
 from edgewise_services.runtime.topics import READERS
 from tests.cluster.tools import (
-    PATIENCE_SECONDS,
     environment,
-    eventually,
     metric,
     new_cluster,
     ranked,
@@ -45,6 +43,7 @@ from tests.footage import traffic
 from tests.pictures import mosaic_jpeg, write_mosaics
 from tests.programs import require_program
 from tests.rtsp import PASSWORD, RtspServer
+from tests.waiting import PATIENCE_SECONDS, eventually
 
 pytestmark = pytest.mark.timeout(900)
 MAX_LAG = 24
@@ -158,10 +157,13 @@ def test_a_real_prometheus_scrapes_every_service_and_gives_each_stages_p95(clust
     def positive(query, label):
         url = f"http://127.0.0.1:{port}/api/v1/query"
         answer = httpx.get(url, params={"query": f"{query} > 0"}, trust_env=False, timeout=60)
-        return answer.is_success and {each["metric"][label] for each in answer.json()["data"]["result"]}
+        found = answer.json()["data"]["result"] if answer.is_success else []
+        return {each["metric"][label] for each in found}
+
+    seeds = itertools.count(1000)
 
     def has_every_p95():
-        client.add([mosaic_jpeg(time.time_ns())])
+        client.add([mosaic_jpeg(next(seeds))])
         query = "histogram_quantile(0.95, sum by (stage, le) (rate(edgewise_stage_seconds_bucket[5m])))"
         return positive(query, "stage") == set(SERVICES)
 
@@ -171,11 +173,11 @@ def test_a_real_prometheus_scrapes_every_service_and_gives_each_stages_p95(clust
         client.search(mosaic_jpeg(0))
         eventually(has_every_p95)
         eventually(lambda: positive("up", "instance") == set(targets))
-        assert positive("edgewise_queue_seconds_count", "stage") == set(READERS)
-        assert positive("(edgewise_consumer_lag + 1)", "stage") == set(READERS)
-        assert positive("edgewise_stage_messages_total", "stage") == set(SERVICES)
-        assert "bulk" in positive("edgewise_searchable_seconds_count", "lane")
-        assert "photo" in positive("edgewise_query_seconds_count", "mode")
+        eventually(lambda: positive("edgewise_queue_seconds_count", "stage") == set(READERS))
+        eventually(lambda: positive("(edgewise_consumer_lag + 1)", "stage") == set(READERS))
+        eventually(lambda: positive("edgewise_stage_messages_total", "stage") == set(SERVICES))
+        eventually(lambda: "bulk" in positive("edgewise_searchable_seconds_count", "lane"))
+        eventually(lambda: "photo" in positive("edgewise_query_seconds_count", "mode"))
     finally:
         prometheus.kill()
 

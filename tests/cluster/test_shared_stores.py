@@ -10,10 +10,10 @@ from edgewise.store.blobs.folder import FolderBlobs
 from edgewise.store.vectors.server import QdrantServer
 from edgewise.v1.image_pb2 import STATE_FAILED
 from edgewise.v1.search_pb2 import DeleteImagesRequest, ListImagesRequest, SearchRequest
-from tests.cluster.tools import eventually
 from tests.postgres import Postgres
 from tests.qdrant import KEY, StandIn
 from tests.replica import filled_replica, replica
+from tests.waiting import eventually
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from deploy.broker import Broker, Seat
-from tests.cluster.tools import eventually
 from tests.pictures import mosaic_jpeg
+from tests.waiting import eventually
 
 
 class ThreeBrokers:

@@ -1,22 +1,18 @@
-"""What the tests of a cluster share. They wait for conditions, patiently, and never for a fixed time."""
+"""What the tests of a cluster share."""
 
 import asyncio
 import os
 import secrets
-import time
 import urllib.request
-from contextlib import suppress
 
 from prometheus_client.parser import text_string_to_metric_families
 
 from deploy.cluster import Cluster
-from edgewise.errors import UnavailableError
 from edgewise_services.runtime.kafka import linked, started
 from edgewise_services.runtime.settings import KafkaSettings
 from tests.programs import require_program
 
 KAFKA_USERS = {"services": "a-password-for-kafka"}
-PATIENCE_SECONDS = 240
 
 
 def require_java():
@@ -40,17 +36,6 @@ def new_cluster(folder, broker, address=None, **settings):
     cluster = Cluster(folder, address or broker.address, environment(kafka__prefix=kafka.prefix, **settings))
     cluster.kafka = kafka
     return cluster
-
-
-def eventually(condition):
-    """The first true value of `condition()`, which may meet passing faults on the way."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while True:
-        with suppress(UnavailableError):
-            if value := condition():
-                return value
-        assert time.monotonic() < deadline, f"still waiting after {PATIENCE_SECONDS} s"
-        time.sleep(0.2)
 
 
 def metric(service, name, **labels):

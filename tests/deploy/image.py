@@ -12,7 +12,7 @@ from pathlib import Path
 from deploy.processes import Process
 from tests.deploy.rendered import DEPLOY, ROOT
 from tests.programs import require_program
-from tests.rtsp import wait_until
+from tests.waiting import wait_until
 
 _DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
 USER = int(re.search(r"^USER (\d+)", _DOCKERFILE, re.M)[1])
@@ -44,8 +44,9 @@ def build(root, reuse_dependencies):
     (tools / "python3").symlink_to(_python())
     if reuse_dependencies:
         packages = prefix / "venv" / "lib" / f"python{sysconfig.get_python_version()}" / "site-packages"
-        ours = shutil.ignore_patterns("*edgewise*", "*.nbi", "*.nbc")
-        shutil.copytree(sysconfig.get_path("purelib"), packages, ignore=ours, copy_function=_link)
+        # Our own files, and the drafts of bytecode that another process is just writing.
+        left_out = shutil.ignore_patterns("*edgewise*", "*.nbi", "*.nbc", "*.pyc.*")
+        shutil.copytree(sysconfig.get_path("purelib"), packages, ignore=left_out, copy_function=_link)
     environment = {
         name: value
         for name, value in os.environ.items()
@@ -80,9 +81,12 @@ def _copy_context(source):
     """What .dockerignore lets through."""
     source.mkdir()
     wanted = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.M)
-    subprocess.run(["cp", "-R", "--parents", *wanted, source], cwd=ROOT, check=True)
-    for cache in list(source.rglob("__pycache__")):
-        shutil.rmtree(cache)
+    for name in wanted:
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        if (ROOT / name).is_dir():
+            shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copy(ROOT / name, source / name)
 
 
 def _python():

@@ -20,11 +20,11 @@ from tests.deploy import image, rendered
 from tests.deploy.node import Node
 from tests.footage import backdrop
 from tests.network import require_weights
-from tests.rtsp import RtspServer, wait_until
+from tests.rtsp import RtspServer
+from tests.waiting import PATIENCE_SECONDS, wait_until
 
 pytestmark = pytest.mark.timeout(1_800)
 KEYS = rendered.new_keys() | {"QDRANT_KEY": qdrant.KEY, "POSTGRES_PASSWORD": postgres.PASSWORD}
-PATIENCE = 180
 
 
 @contextmanager
@@ -93,7 +93,7 @@ def client(node):
             result.ok
             for result in client.add([PHOTOS / f"{name}.jpg" for name in ("cat", "coffee", "horse")])
         )
-        wait_until(lambda: list(client.images(source="door")), PATIENCE)
+        wait_until(lambda: list(client.images(source="door")))
         yield client
 
 
@@ -142,7 +142,7 @@ def test_every_query_selects_series_that_the_services_export(node, client):
     selectors.remove("edgewise_output_up")  # there is no output here; tests/outputs reads that series
     if "seaweedfs" in node.containers:  # a bucket has no free space to report
         selectors.remove("edgewise_disk_free_bytes")
-        wait_until(lambda: "edgewise_disk_free_bytes" in node.ask_prometheus("metadata"), PATIENCE)
+        wait_until(lambda: "edgewise_disk_free_bytes" in node.ask_prometheus("metadata"))
     assert without_data(node, sorted(selectors)) == []
 
 
@@ -169,7 +169,7 @@ def without_data(node, queries, work=lambda: None):
         found = node.ask_prometheus("query", query=query)["result"]
         return any(math.isfinite(float(series["value"][1])) for series in found)
 
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while (queries := [query for query in queries if not has_data(query)]) and time.monotonic() < deadline:
         work()
         time.sleep(0.5)

@@ -8,8 +8,8 @@ from edgewise.store.catalogue import events
 from tests.commands import run_json, started
 from tests.footage import panning, write_video
 from tests.pictures import mosaic, mosaic_jpeg, stored_blobs, write_mosaics
-from tests.rtsp import wait_until
 from tests.stores import clock_stepped
+from tests.waiting import wait_until
 
 
 def fired(index, name, after=0):
@@ -98,7 +98,7 @@ def test_kills_double_no_match_of_many_alerts(index, tmp_path):
     index.close()
     for blobs in (12, 29):
         with started("index", tmp_path / "photos", "--data", data, "--workers", 1):
-            wait_until(lambda: len(stored_blobs(data)) > blobs, 200)  # noqa: B023
+            wait_until(lambda: len(stored_blobs(data)) > blobs)  # noqa: B023
     run_json("index", tmp_path / "photos", "--data", data, "--workers", 1)
     with edgewise.Index(data) as reopened:
         matches = list(reopened.watch_alerts(0, follow=False))

@@ -15,7 +15,7 @@ from edgewise import RecipeError, UnavailableError
 from edgewise.samples import PHOTOS, QUERIES
 from tests.commands import run_json, started
 from tests.pictures import stored_blobs, write_mosaics
-from tests.rtsp import wait_until
+from tests.waiting import wait_until
 
 
 def answers(index):
@@ -67,7 +67,7 @@ def test_killing_the_indexer_at_any_moment_loses_and_doubles_nothing(tmp_path):
         *(lambda n=n: len(stored_blobs(data)) > n for n in (0, 50, 110)),
     ):
         with started(*command):
-            wait_until(reached, 200)
+            wait_until(reached)
             time.sleep(chance.random() / 20)
     assert run_json(*command)["searchable"] == len(paths)
     with edgewise.Index(data) as index:
@@ -80,7 +80,7 @@ def test_a_backup_of_the_blobs_alone_restores_the_index(samples, tmp_path):
         expected = answers(index)
     shutil.copytree(samples / "blobs", tmp_path / "restored" / "blobs")
     with edgewise.Index(tmp_path / "restored", "classic") as index:
-        wait_until(lambda: len(index) == 20, 200)
+        wait_until(lambda: len(index) == 20)
         assert answers(index) == expected
         assert [image.name for image in index.images(labels="later", source="pets")] == [
             str(PHOTOS / "cat.jpg")

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,12 +17,28 @@ from edgewise.engine.index.backfill import Backfill
 from edgewise.models import SHIPPED_MODELS, load_model
 from edgewise.samples import PHOTOS, QUERIES
 from edgewise.store.catalogue.pointer import Pointer
-from tests.commands import run_json, started
+from tests.commands import run_json
 from tests.network import require_weights
 from tests.pictures import mosaic, write_mosaics
-from tests.rtsp import wait_until
+from tests.waiting import wait_until
 
 COARSE = {"regions.cells": 2000}
+HALT_AFTER_ONE_BATCH = """
+import threading
+from edgewise.engine.index.backfill import Backfill
+from edgewise_services.cli import main
+
+def halt(*_):
+    print("halted", flush=True)
+    threading.Event().wait()
+
+def store_once(*arguments, store=Backfill._store):
+    store(*arguments)
+    Backfill._store = halt
+
+Backfill._store = store_once
+main()
+"""
 
 
 @contextmanager
@@ -105,28 +123,30 @@ def test_a_release_with_newer_code_for_a_family_fills_it_in_while_the_rest_answe
             with pytest.raises(RecipeError, match="still being computed"):
                 reopened.search(strokes)
     with edgewise.Index(index.folder.path, workers=1) as reopened:
-        wait_until(lambda: not reopened.status().HasField("reindex"), 200)
+        wait_until(lambda: not reopened.status().HasField("reindex"))
         assert [(hit.id, hit.score) for hit in reopened.search(strokes)] == expected
 
 
 def test_a_reindex_killed_halfway_finishes_on_the_next_run(index, tmp_path):
-    paths, data = write_mosaics(tmp_path / "photos", 150), index.folder.path
+    paths, data = write_mosaics(tmp_path / "photos", 24), index.folder.path
     index.add(paths)
     index.close()
     (settings := tmp_path / "coarse.toml").write_text("[parameters]\nregions.cells = 2000")
-    with started("reindex", "--data", data, "--config", settings, "--workers", 1) as process:
-        wait_until(lambda: index.folder.holder(), 60)
-        address, key = index.folder.holder()
-        with edgewise.Client(address, key=key) as client:
-            wait_until(lambda: client.status().reindex.done > 20, 200)
-            assert client.search(paths[7], limit=1)[0].name == str(paths[7])
-        process.kill()
+    command = [sys.executable, "-c", HALT_AFTER_ONE_BATCH, "reindex", "--data", data, "--config", settings]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "halted\n"
+            address, key = index.folder.holder()
+            with edgewise.Client(address, key=key) as client:
+                assert client.search(paths[7], limit=1)[0].name == str(paths[7])
+        finally:
+            process.kill()
     unfinished = {folder.name for folder in (data / "vectors").iterdir()}
 
-    assert run_json("reindex", "--data", data)["searchable"] == 150
+    assert run_json("reindex", "--data", data)["searchable"] == 24
     assert {folder.name for folder in (data / "vectors").iterdir()} == unfinished
     with edgewise.Index(data, parameters=COARSE) as reopened:
-        assert len(reopened.search(paths[7], limit=1000, method="cedd")) == 150
+        assert len(reopened.search(paths[7], limit=1000, method="cedd")) == 24
 
 
 def test_an_index_keeps_its_own_copy_of_a_trained_model(tmp_path):

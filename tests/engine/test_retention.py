@@ -15,11 +15,11 @@ def names(index):
 
 def test_the_oldest_of_a_source_go_first_and_other_sources_stay(index):
     for seed in range(4):
-        with clock_stepped(-120 if seed < 2 else 0):
+        with clock_stepped(-7200 if seed < 2 else 0):
             uploads = [Upload(mosaic_jpeg(seed), f"{source}{seed}", source=source) for source in "abc"]
             index.add(uploads, captured="2001-01-01")
     room = sum(stored_bytes(index, source="b")[:3])
-    retain(index, {"*": (60, None), "b": (None, room), "c": (3600, 10**9)})
+    retain(index, {"*": (3600, None), "b": (None, room), "c": (86_400, 10**9)})
     assert " ".join(names(index)) == "a2 a3 b1 b2 b3 c0 c1 c2 c3"
     assert len(stored_blobs(index.folder.path)) == 2 * 9
 

@@ -14,8 +14,8 @@ from edgewise.protocol.filters import EVERYTHING
 from edgewise.sources.recorder import Recorder
 from tests.commands import run
 from tests.footage import write_video
-from tests.rtsp import wait_until
 from tests.scenes import BLUE, GREEN, RED, crossing, with_walker, yard
+from tests.waiting import wait_until
 
 YARD = yard()
 FRAMES = [*crossing(RED, y=20), *crossing(BLUE, y=130)]
@@ -119,7 +119,7 @@ def test_tracks_survive_a_reindex_and_a_restore_from_blobs(clip, tmp_path):
     assert (list(clip.tracks()), clip.search(asking(RED), box=DRAWN, limit=1)[0].track) == before
     shutil.copytree(tmp_path / "copy" / "blobs", tmp_path / "restored" / "blobs")
     with edgewise.Index(tmp_path / "restored", "classic", workers=1) as restored:
-        wait_until(lambda: not restored.status().pending, 120)
+        wait_until(lambda: not restored.status().pending)
         assert (list(restored.tracks()), restored.search(asking(RED), box=DRAWN, limit=1)[0].track) == before
 
 
@@ -152,7 +152,7 @@ def test_a_live_track_alerts_while_in_view_and_again_nowhere(index):
     camera, frames = Camera(index), crossing()
 
     def fired():
-        wait_until(lambda: not index.status().pending, 60)
+        wait_until(lambda: not index.status().pending)
         return [match.alert for match in index.watch_alerts(0, follow=False)]
 
     camera.play(frames[:15])

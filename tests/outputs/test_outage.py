@@ -8,7 +8,8 @@ import pytest
 import edgewise
 from tests.commands import run, serving
 from tests.pictures import mosaic_jpeg
-from tests.receivers import SECRET, HttpReceiver, Mosquitto, until
+from tests.receivers import SECRET, HttpReceiver, Mosquitto
+from tests.waiting import wait_until
 from tests.web.clients import http_client
 
 LONG = pytest.param(600, marks=[pytest.mark.slow, pytest.mark.timeout(1_200)])
@@ -40,7 +41,7 @@ def test_no_match_is_lost_over_an_outage_and_a_kill(tmp_path, seconds):
             with edgewise.Client(server.addresses["grpc"]) as client:
                 client.add_alert("any", mosaic_jpeg(0))
             keep_adding(server, 1)
-            until(lambda: heard(hook) and heard(broker))
+            wait_until(lambda: heard(hook) and heard(broker))
             with http_client(server.addresses["console"]) as http:
                 assert http.get(hook.messages[0]["data"]["picture_url"]).content.startswith(b"\xff\xd8")
             hook.stop()
@@ -51,12 +52,12 @@ def test_no_match_is_lost_over_an_outage_and_a_kill(tmp_path, seconds):
         with serving(tmp_path / "data", "--config", config) as server:
             keep_adding(server, seconds / 2)
             with http_client(server.addresses["console"]) as http:
-                until(
+                wait_until(
                     lambda: (
                         [each["state"] for each in http.get("/v1/status").json()["outputs"]] == ["down"] * 2
                     )
                 )
-                until(
+                wait_until(
                     lambda: (
                         'edgewise_output_up{output="home"} 0' in http.get(server.addresses["metrics"]).text
                     )
@@ -65,7 +66,7 @@ def test_no_match_is_lost_over_an_outage_and_a_kill(tmp_path, seconds):
             hook.start()
             broker.start()
             back = time.monotonic()
-            until(lambda: heard(hook) and heard(broker))
+            wait_until(lambda: heard(hook) and heard(broker))
     print(f"{len(sent)} matches, all heard {time.monotonic() - back:.0f} s after the receivers came back")
     for receiver in (hook, broker):
         cursors = [message["data"]["cursor"] for message in receiver.messages]

@@ -11,7 +11,8 @@ from edgewise import InvalidInputError, Upload
 from edgewise_services.outputs import calling_out
 from edgewise_services.runtime.settings import Settings
 from tests.pictures import mosaic_jpeg
-from tests.receivers import SECRET, HttpReceiver, Mosquitto, until
+from tests.receivers import SECRET, HttpReceiver, Mosquitto
+from tests.waiting import wait_until
 
 PICTURE = mosaic_jpeg(0, width=320, height=240)
 
@@ -60,7 +61,7 @@ def test_a_webhook_gets_each_new_match_of_its_alerts(index, stack):
     more = {"alerts": ["wanted"], "attach_picture": True, "headers": {"Authorization": "Bearer t"}}
     stack.enter_context(outputs(index, webhooks=[hook("new", receiver, **more)], public_url="https://a.b/"))
     index.add(Upload(PICTURE, "after", id="a/b c", metadata={"door": 2}))
-    [message] = until(lambda: receiver.messages)
+    [message] = wait_until(lambda: receiver.messages)
     *_, match = index.watch_alerts(0, "wanted", follow=False)
     data, (_, path, headers) = message["data"], receiver.requests[0]
     assert (message["type"], message["id"]) == ("alert.matched", headers["webhook-id"])
@@ -78,7 +79,7 @@ def test_a_refused_match_comes_again_after_the_pause_that_was_asked_for(index, s
     stack.enter_context(outputs(index, webhooks=[hook("refusing", receiver)]))
     index.add([Upload(PICTURE, "first")])
     index.add([Upload(PICTURE, "second")])
-    until(lambda: names(receiver) == ["first", "second"] and not status(index, "refusing").waiting)
+    wait_until(lambda: names(receiver) == ["first", "second"] and not status(index, "refusing").waiting)
     times, _, headers = zip(*receiver.requests, strict=True)
     assert times[1] - times[0] >= 1 and len({each["webhook-id"] for each in headers[:3]}) == 1
     assert status(index, "refusing").state == "up" and not elsewhere.requests
@@ -91,7 +92,7 @@ def test_a_dead_or_hung_receiver_holds_up_no_other_and_learns_nothing_deleted(in
     index.add_alert("any", PICTURE)
     with outputs(index, webhooks=[hook("dead", dead), hook("hung", hung), hook("healthy", healthy)]):
         added = [index.add(Upload(PICTURE, name))[0] for name in ("kept", "deleted")]
-        until(lambda: names(healthy) == ["kept", "deleted"] and status(index, "dead").error)
+        wait_until(lambda: names(healthy) == ["kept", "deleted"] and status(index, "dead").error)
         assert not hung.messages
         seen = status(index, "dead")
         assert (seen.state, seen.waiting, seen.error) == (
@@ -101,7 +102,7 @@ def test_a_dead_or_hung_receiver_holds_up_no_other_and_learns_nothing_deleted(in
         )
         index.delete(added[1].id)
         stack.enter_context(dead)
-        until(lambda: names(dead) == ["kept", ""])
+        wait_until(lambda: names(dead) == ["kept", ""])
     assert (dead.messages[1]["data"]["hit"]["state"], dead.messages[1]["data"]["picture_url"]) == (
         "deleted",
         None,
@@ -127,20 +128,20 @@ def test_home_assistant_discovers_each_alert_and_hears_its_matches(index, stack,
     for name in (odd, "gone"):
         index.add_alert(name, PICTURE, source=name)
     with outputs(index, mqtt={"url": broker.url}):
-        until(lambda: len(entities()) == 4)
+        wait_until(lambda: len(entities()) == 4)
         sensor, image = entities()["binary_sensor", odd], entities()["image", odd]
         assert broker.retained()[sensor["availability_topic"]] == b"online"
         [added] = index.add(PICTURE, source=odd)
-        [message] = until(lambda: broker.messages)
+        [message] = wait_until(lambda: broker.messages)
         assert (message["data"]["alert"], sensor["state_topic"].count("/")) == (odd, 3)
         assert dict(broker.received)[image["image_topic"]] == index.picture(added.id)
         assert json.loads(dict(broker.received)[sensor["state_topic"]]) == message
-    until(lambda: broker.retained()["edgewise/status"] == b"offline")
+    wait_until(lambda: broker.retained()["edgewise/status"] == b"offline")
     index.remove_alert("gone")
     with outputs(index, mqtt={"url": broker.url}):
-        until(lambda: {name for _, name in entities()} == {odd})
+        wait_until(lambda: {name for _, name in entities()} == {odd})
         index.remove_alert(odd)
-        until(lambda: broker.retained() == {"edgewise/status": b"online"})
+        wait_until(lambda: broker.retained() == {"edgewise/status": b"online"})
 
 
 def test_a_message_that_the_broker_forbids_is_not_counted_as_delivered(index, stack, tmp_path):
@@ -149,7 +150,7 @@ def test_a_message_that_the_broker_forbids_is_not_counted_as_delivered(index, st
     index.add_alert("any", PICTURE)
     stack.enter_context(outputs(index, mqtt={"url": broker.url, "discovery": False}))
     index.add(Upload(PICTURE, "forbidden"))
-    until(lambda: status(index, "mqtt").error == "the broker refused a message: Not authorized")
+    wait_until(lambda: status(index, "mqtt").error == "the broker refused a message: Not authorized")
     assert status(index, "mqtt").waiting
 
 

@@ -14,7 +14,7 @@ from edgewise.runtime.workers import WorkerLostError, Workers
 
 @pytest.fixture
 def workers():
-    with closing(Workers(1, deadline=2)) as pool:
+    with closing(Workers(1)) as pool:
         yield pool
 
 
@@ -22,7 +22,6 @@ def workers():
     ("call", "error", "words"),
     [
         (partial(os._exit, 9), WorkerLostError, "crashed its worker"),
-        (partial(time.sleep, 60), WorkerLostError, "more than 2 seconds"),
         (partial(int, "x"), InvalidInputError, "ValueError"),
     ],
 )
@@ -33,14 +32,24 @@ def test_a_bad_job_fails_alone(workers, call, error, words):
     assert good.result() == 3
 
 
+def test_a_job_that_hangs_fails_alone():
+    with closing(Workers(1, deadline=2)) as workers:
+        hanging, good = workers.submit(partial(time.sleep, 600)), workers.submit(partial(abs, -3))
+        with pytest.raises(WorkerLostError, match="more than 2 seconds"):
+            hanging.result()
+        assert good.result() == 3
+
+
 def test_a_worker_killed_from_outside_costs_no_job(workers):
     os.kill(first := workers.submit(os.getpid).result(), 9)
     assert workers.submit(os.getpid).result() != first
 
 
-def test_urgent_jobs_pass_waiting_ones(workers):
-    workers.submit(partial(time.sleep, 0.3))
+def test_urgent_jobs_pass_waiting_ones(workers, tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    workers.submit(gate.read_bytes, urgent=True)
     waiting, urgent = workers.submit(time.monotonic), workers.submit(time.monotonic, urgent=True)
+    gate.write_bytes(b"open")
     assert urgent.result() < waiting.result()
 
 
@@ -64,4 +73,6 @@ def test_a_budget_is_never_overdrawn_and_an_oversized_claim_runs_alone():
 
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(claim, [4, 7, 25, 3, 1, 6] * 5))
-    assert all(sum(claims) <= 10 or claims == [25] for claims in seen) and max(map(len, seen)) > 1
+    assert all(sum(claims) <= 10 or claims == [25] for claims in seen)
+    with budget.holding(4), budget.holding(6):  # claims that fit do not wait for each other
+        pass

@@ -15,8 +15,10 @@ from edgewise.errors import InvalidInputError
 from edgewise.imaging.working import decode_working
 from edgewise.sources.cameras import Camera, Cameras
 from edgewise.sources.capture import Backlog
+from edgewise.sources.reports import Backoff
 from tests.footage import traffic
-from tests.rtsp import JPEGS, PASSWORD, MjpegCamera, RtspServer, wait_until
+from tests.rtsp import JPEGS, PASSWORD, MjpegCamera, RtspServer
+from tests.waiting import PATIENCE_SECONDS, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +37,9 @@ def decoders(parent=None):
     return found
 
 
-def fresh_frame(cameras, seconds=10):
+def fresh_frame(cameras):
     now = datetime.now(UTC)
-    return wait_until(lambda: (frame := cameras.take(0.1)) and frame.captured > now and frame, seconds)
+    return wait_until(lambda: (frame := cameras.take(0.1)) and frame.captured > now and frame)
 
 
 def test_rtsp_resumes_after_the_server_is_killed(tmp_path, caplog):
@@ -46,14 +48,14 @@ def test_rtsp_resumes_after_the_server_is_killed(tmp_path, caplog):
         url = server.publish("door", traffic())
         wrong = Camera(name="wrong", url=url.replace(PASSWORD, PASSWORD + "x"))
         with Cameras([wrong, Camera(name="door", url=url)]) as cameras:
-            frame = cameras.take(30)
+            frame = cameras.take(PATIENCE_SECONDS)
             assert (frame.camera, frame.width, frame.height, frame.full_size) == ("door", 320, 180, None)
-            assert "401" in wait_until(lambda: cameras.status()[0].last_error)
+            wait_until(lambda: "401" in str(cameras.status()[0].last_error))
             assert PASSWORD not in str([child.cmdline() for child in decoders()])
             server.kill()
             wait_until(lambda: cameras.status()[1].state == "reconnecting")
             server.start()
-            fresh_frame(cameras, seconds=10)
+            fresh_frame(cameras)
             assert cameras.status()[1].state == "live"
             assert "door is reconnecting" in caplog.text
             assert PASSWORD not in f"{cameras.status()} {frame} {wrong!r} {wrong.order()} {caplog.text}"
@@ -80,7 +82,10 @@ def test_only_the_newest_frame_waits_and_the_rest_are_counted(mjpeg):
 
 def test_each_fault_is_named_without_the_password(mjpeg, tmp_path):
     urls = f"{mjpeg}/stalling", f"{mjpeg}/missing?password={PASSWORD}", f"device:{tmp_path}/video0"
-    with Cameras(Camera(name=f"c{i}", url=url, stall_seconds=1) for i, url in enumerate(urls)) as cameras:
+    stalls = {"stalled": 1, "missing": 60, "device": 60}
+    with Cameras(
+        Camera(name=name, url=url, stall_seconds=stalls[name]) for name, url in zip(stalls, urls, strict=True)
+    ) as cameras:
         wait_until(lambda: all(status.last_error for status in cameras.status()))
         stalled, missing, device = cameras.status()
         assert stalled.last_error == "nothing came for 1 s"
@@ -93,10 +98,10 @@ def test_each_fault_is_named_without_the_password(mjpeg, tmp_path):
 @pytest.mark.parametrize(("fault", "word"), [(signal.SIGKILL, "crashed"), (signal.SIGSTOP, "hung")])
 def test_a_failed_decoder_is_replaced(mjpeg, fault, word):
     with Cameras([Camera(name="door", url=f"{mjpeg}/moving", stall_seconds=0.5)]) as cameras:
-        assert cameras.take(30)
+        assert cameras.take(PATIENCE_SECONDS)
         decoders()[0].send_signal(fault)
         wait_until(lambda: word in str(cameras.status()[0].last_error))
-        assert fresh_frame(cameras, seconds=30)
+        assert fresh_frame(cameras)
 
 
 def test_decoders_end_with_their_parent(mjpeg):
@@ -155,6 +160,13 @@ def play(sent_at, decode_seconds):
             delays.append(now - sent_at(index))
             now += decode_seconds
     return delays
+
+
+def test_a_camera_that_is_back_is_tried_within_seconds_however_long_it_was_away():
+    backoff = Backoff()
+    pauses = [backoff.after(lasted=0) for _ in range(100)]
+    assert pauses == sorted(pauses) and pauses[0] < pauses[-1] <= 5
+    assert backoff.after(lasted=3600) == pauses[0]
 
 
 def test_a_slow_decoder_skips_ahead_instead_of_falling_behind():

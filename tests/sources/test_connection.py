@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from edgewise.errors import InvalidInputError
 from edgewise.sources.cameras import Camera, Cameras
 from tests.footage import traffic
-from tests.rtsp import ODD_PASSWORD, MjpegCamera, RtspServer, wait_until
+from tests.rtsp import ODD_PASSWORD, MjpegCamera, RtspServer
+from tests.waiting import PATIENCE_SECONDS, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def https(self_signed):
 def outcome(**values):
     """The first error of such a camera, or else the word live."""
     with Cameras([Camera(name="door", stall_seconds=30, **values)]) as cameras:
-        wait_until(lambda: cameras.status()[0].state != "connecting", 60)
+        wait_until(lambda: cameras.status()[0].state != "connecting")
         return cameras.status()[0].last_error or "live"
 
 
@@ -67,7 +68,7 @@ def test_h265_over_udp_with_an_awkward_password_and_name(tmp_path):
         url = f"rtsp://127.0.0.1:{server.port}/porch"
         camera = Camera(name="Porch (left)", url=url, username="odd", password=ODD_PASSWORD, transport="udp")
         with Cameras([camera]) as cameras:
-            frame = cameras.take(30)
+            frame = cameras.take(PATIENCE_SECONDS)
             assert (frame.camera, frame.width, frame.height) == ("Porch (left)", 320, 180)
             children = psutil.Process().children()
             (decoder,) = (child for child in children if "edgewise.sources.capture" in child.cmdline())

@@ -14,6 +14,7 @@ from edgewise.sources.folders import Scan
 from edgewise.sources.watching import Patience, watch
 from tests.footage import backdrop, traffic, write_video
 from tests.pictures import encoded
+from tests.waiting import PATIENCE_SECONDS
 
 
 def picture(format="JPEG", **options):
@@ -24,19 +25,20 @@ def picture(format="JPEG", **options):
 def watching(folder, exclude=(), **patience):
     """Gives a function that returns the next file to arrive, as (relative path, size)."""
     arrived, stop = queue.Queue(), threading.Event()
+    waits = Patience(**{"whole": 0.1, "doubtful": 0.2, "unknown": 3600, "rescan": 3600} | patience)
 
     def run():
-        for batch in watch(folder, stop, exclude, Patience(whole=0.1, doubtful=0.2, **patience)):
+        for batch in watch(folder, stop, exclude, waits):
             for file in batch:
                 arrived.put((os.path.relpath(file.path, folder), file.size))
 
     thread = threading.Thread(target=run)
     thread.start()
     try:
-        yield lambda timeout=10: arrived.get(timeout=timeout)
+        yield lambda timeout=PATIENCE_SECONDS: arrived.get(timeout=timeout)
     finally:
         stop.set()
-        thread.join(10)
+        thread.join(PATIENCE_SECONDS)
     assert not thread.is_alive()
     assert arrived.empty()
 
@@ -92,7 +94,7 @@ def test_a_picture_with_no_stated_end_comes_once_it_decodes(tmp_path):
     for name, data in {"a.jpg": jpeg[:5000], "b.jxl": jxl[:-200], "c.jpg": jpeg[:-100], "d.jxl": jxl}.items():
         (tmp_path / name).write_bytes(data)
     with watching(tmp_path) as arrival:
-        assert {arrival(60)[0], arrival(60)[0]} == {"c.jpg", "d.jxl"}
+        assert {arrival()[0], arrival()[0]} == {"c.jpg", "d.jxl"}
 
 
 def test_a_tiff_is_not_whole_before_its_last_page():

@@ -1,5 +1,6 @@
 """The contract of `Blobs`, in a folder and on a real S3 server."""
 
+import random
 import re
 import secrets
 
@@ -32,7 +33,7 @@ def blobs(request, tmp_path):
 
 @pytest.mark.parametrize("size", [0, 1, 9 << 20])
 def test_what_is_put_comes_back_and_replaces_what_was_there(blobs, size):
-    data = secrets.token_bytes(size)
+    data = random.Random(size).randbytes(size)
     blobs.put("ab/one", b"earlier")
     blobs.put("ab/one", data)
     assert blobs.get("ab/one") == data

@@ -1,7 +1,7 @@
 """What the server adapter asks of Qdrant, as seen on the wire."""
 
 import uuid
-from contextlib import closing, suppress
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -15,7 +15,7 @@ from edgewise.store.vectors.server import QdrantServer
 from edgewise.v1.image_pb2 import Filter, Image
 from tests.proxy import Proxy
 from tests.qdrant import KEY, StandIn
-from tests.rtsp import wait_until
+from tests.waiting import eventually
 
 VECTOR = np.ones(APPEARANCE.size, np.float32)
 
@@ -41,16 +41,12 @@ def test_a_vanished_node_is_given_up_for_a_new_connection(stand_in, collection, 
     monkeypatch.setattr("edgewise.store.vectors.server._KEEPALIVE_SECONDS", 1)
     with closing(QdrantServer(stand_in.proxy.endpoint, KEY)) as server:
         impatient = server.open("first")
-
-        def answers():
-            with suppress(UnavailableError):
-                return impatient.count() == 0
-
-        wait_until(answers)
+        eventually(lambda: impatient.count() == 0)
         stand_in.proxy.silence()
         with pytest.raises(UnavailableError, match=r"(?i)ping|keepalive"):
             impatient.count()
-        wait_until(answers)  # gRPC fails the call before it retires the connection, which the next may meet
+        # gRPC fails the call before it retires the connection, which the next call may still meet.
+        eventually(lambda: impatient.count() == 0)
 
 
 def test_only_what_default_methods_search_takes_memory(stand_in, collection):

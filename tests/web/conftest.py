@@ -1,4 +1,5 @@
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
@@ -6,11 +7,12 @@ from playwright.sync_api import expect
 import edgewise
 from edgewise_services.web import serve_console
 from tests.programs import require_program
+from tests.waiting import PATIENCE_SECONDS
 from tests.web.browser import chromium
 from tests.web.clients import http_client, on_free_ports
 from tests.web.pages import UnreliableServer
 
-PATIENCE_MS = 90_000  # only a failing test waits this long
+PATIENCE_MS = 1000 * PATIENCE_SECONDS
 
 
 @pytest.fixture(scope="package")
@@ -60,13 +62,19 @@ def browser():
         yield opened
 
 
+def _zone_at_noon():
+    """The console shows today's times without their date, so no test may run over midnight."""
+    return f"Etc/GMT{datetime.now(UTC).hour - 12:+}"
+
+
 @pytest.fixture
 def open_page(browser, samples, url):
     """Opens pages, and fails the test if a script throws or the content security policy is broken."""
     contexts, problems = [], []
 
     def open_at(path="/", base_url=url, with_clock=False, **options):
-        contexts.append(browser.new_context(base_url=base_url, locale="en-GB", **options))
+        options = {"locale": "en-GB", "timezone_id": _zone_at_noon()} | options
+        contexts.append(browser.new_context(base_url=base_url, **options))
         contexts[-1].set_default_timeout(PATIENCE_MS)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: problems.append(error.stack))

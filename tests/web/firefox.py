@@ -5,11 +5,10 @@ from contextlib import contextmanager
 
 from deploy.processes import free_port, listens
 from tests.programs import require_program
-from tests.rtsp import wait_until
+from tests.waiting import PATIENCE_SECONDS, wait_until
 from tests.web.clients import http_client
 
 ENTER = "\ue007"
-PATIENCE_SECONDS = 300
 _ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
 _FIRST_SHOWN = """return [...document.querySelectorAll(arguments[0])].find(
     (each) => (each.type === "file" || each.checkVisibility()) && each.textContent.includes(arguments[1]))"""
@@ -30,7 +29,7 @@ def firefox():
     ):
         try:
             http.timeout = PATIENCE_SECONDS
-            wait_until(lambda: listens(port), PATIENCE_SECONDS)
+            wait_until(lambda: listens(port))
             session = http.post("/session", json={"capabilities": {"alwaysMatch": wanted}}).json()["value"]
             path = f"/session/{session['sessionId']}"
             try:
@@ -56,7 +55,7 @@ class Window:
         return self.send("execute/sync", script=script, args=arguments)
 
     def find(self, selector, text=""):
-        return wait_until(lambda: self.run(_FIRST_SHOWN, selector, text), PATIENCE_SECONDS)
+        return wait_until(lambda: self.run(_FIRST_SHOWN, selector, text))
 
     def click(self, selector, text=""):
         self.send(f"element/{self.find(selector, text)[_ELEMENT]}/click")
@@ -75,6 +74,4 @@ class Window:
         self.send("actions", actions=[{"type": "pointer", "id": "mouse", "actions": actions}])
 
     def wait_for_picture(self, selector):
-        wait_until(
-            lambda: self.run("return arguments[0].naturalWidth", self.find(selector)), PATIENCE_SECONDS
-        )
+        wait_until(lambda: self.run("return arguments[0].naturalWidth", self.find(selector)))

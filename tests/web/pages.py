@@ -5,9 +5,9 @@ import socket
 from base64 import b64encode
 from contextlib import ExitStack
 
-import httpx
 from playwright.sync_api import expect
 
+from deploy.processes import free_port
 from edgewise.samples import PHOTOS
 from edgewise_services.web import serve_console
 from tests.web.browser import on_screen
@@ -51,6 +51,7 @@ def sent_strokes(page, action):
 
 
 def sign_in(page, key):
+    page.wait_for_load_state()  # a new tab shows the form before its script runs
     page.get_by_label("API key").fill(key)
     button(page, "Sign in").click()
 
@@ -109,13 +110,12 @@ class UnreliableServer:
     """A console's server that can stop, hang and come back at the same address."""
 
     def __init__(self, api, **settings):
-        self._api, self._settings, self._port, self._running = api, settings, 0, ExitStack()
+        self._api, self._settings, self._port, self._running = api, settings, free_port(), ExitStack()
 
     def start(self):
         self.stop()
         settings = on_free_ports(http_port=self._port, **self._settings)
         self.url = self._running.enter_context(serve_console(self._api, settings))
-        self._port = httpx.URL(self.url).port
 
     def stop(self):
         self._running.close()

@@ -21,7 +21,7 @@ from edgewise_services.cli.output import plain
 from edgewise_services.runtime.endpoint import Endpoint
 from edgewise_services.web import lanes, serve_console
 from tests.pictures import mosaic_jpeg
-from tests.rtsp import wait_until
+from tests.waiting import wait_until
 from tests.web.clients import http_client, on_free_ports, unfinished_post
 
 CAT = (QUERIES / "cat.jpg").read_bytes()
@@ -163,9 +163,13 @@ def test_slow_uploads_fill_only_their_own_lane(http, url):
         return http.post("/v1/images").status_code
 
     with ExitStack() as slow:
-        for _ in range(lanes.MAX_UPLOADS + 1):
-            slow.enter_context(unfinished_post(url, "/v1/images", 1000, b"ab"))
-        wait_until(lambda: try_upload() == 429)
+
+        def stall_one():
+            return slow.enter_context(unfinished_post(url, "/v1/images", 1000, b"ab"))
+
+        for _ in range(lanes.MAX_UPLOADS - 1):
+            stall_one()
+        wait_until(lambda: stall_one() and try_upload() == 429)  # a try may have taken a slow one's place
         assert http.post("/v1/search", content=CAT).json()["hits"]
     wait_until(lambda: try_upload() == 400)
 

@@ -165,7 +165,7 @@ def test_a_pictures_page_overlays_what_each_stage_saw(open_page, samples):
     page = open_page(f"/#/picture?id={id_of(samples, 'rocket.jpg')}")
     for view in ("edges", "groups", "boxes", "sketch", "regions", "objects"):
         button(page, view.title()).click()
-        assert page.url.endswith(f"view={view}")
+        expect(page).to_have_url(re.compile(f"view={view}$"))
         layer = page.locator(f".layer[src$='view={view}']")
         assert layer.evaluate("layer => layer.decode().then(() => layer.naturalWidth)") > 100
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from edgewise.v1.ledger_pb2 import HeartbeatRequest
 from edgewise.v1.status_pb2 import CameraStatus
 from tests.pictures import mosaic_jpeg, write_mosaics
-from tests.rtsp import wait_until
+from tests.waiting import wait_until
 from tests.web.pages import HOSTILE, button, drop_from_disk, hurry, shown_ids
 
 
@@ -43,7 +43,7 @@ def test_only_a_picture_that_is_gone_is_called_so(open_page, samples):
 
 
 def test_cameras_stay_current_in_a_pause_and_are_unknown_once_the_server_hangs(open_page, samples, server):
-    page = open_page("/#/live", server.url, with_clock=True)
+    page = open_page("/#/live", server.url, with_clock=True, timezone_id="UTC")
 
     def report(*expected, **state):
         camera = CameraStatus(name="door", accepted=1234, last_frame_time={"seconds": 10**9}, **state)
@@ -53,7 +53,7 @@ def test_cameras_stay_current_in_a_pause_and_are_unknown_once_the_server_hangs(o
             samples.engine.backend.ledger.heartbeat(message)  # a report soon expires
             return all(part in page.locator("#live").inner_text() for part in expected)
 
-        wait_until(is_shown, 90)
+        wait_until(is_shown)
 
     report(
         "Reconnecting", "1,234", HOSTILE, "Last frame 9 Sept 2001", "77", state="reconnecting", error=HOSTILE

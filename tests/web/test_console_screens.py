@@ -61,6 +61,7 @@ def test_a_click_that_slips_is_still_a_click(open_page):
 def test_a_phone_keeps_its_place_at_a_filter_and_its_chips_apart(open_page, samples):
     [narrow] = samples.add(mosaic_jpeg(7, width=60, height=200))
     page = open_page(f"/#/search?image={narrow.id}", **PHONE)
+    expect(page.locator("#subject .frame")).to_be_visible()
     shown_ids(page)
     score, like = (page.locator(f"#results {chip}").first.bounding_box() for chip in (".score", ".like"))
     assert score["y"] + score["height"] < like["y"]

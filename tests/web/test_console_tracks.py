@@ -26,7 +26,7 @@ def test_a_track_is_listed_replayed_found_again_and_saved_as_an_alert(street, op
     red_car = street[0]
     cards.first.get_by_label("Replay").click()
     slider, stage = page.get_by_label("Time in the replay"), page.locator("#stage").bounding_box()
-    for key, step in [("Home", red_car.path[0]), ("End", red_car.path[-1])]:
+    for key, step in [("End", red_car.path[-1]), ("Home", red_car.path[0])]:
         slider.press(key)
         thing = page.locator("#stage .thing").bounding_box()
         centre = (thing["x"] + thing["width"] / 2 - stage["x"]) / stage["width"] * WIDTH

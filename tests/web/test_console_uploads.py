@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from edgewise.client.uploads import Upload
 from edgewise.sources.folders import Scan
 from tests.pictures import mosaic_jpeg, write_mosaics
-from tests.rtsp import wait_until
+from tests.waiting import wait_until
 from tests.web.clients import KEYS, WRITE_KEY
 from tests.web.pages import (
     UnreliableServer,
@@ -45,7 +45,7 @@ def start_held_upload(open_page, holding, files):
     sign_in(page, WRITE_KEY)
     expect(button(page, "Sign out")).to_be_visible()
     page.locator("#files").set_input_files(files)
-    wait_until(lambda: len(holding.arrived) == 3, 90)
+    wait_until(lambda: len(holding.arrived) == 3)
     return page
 
 
