@@ -1,6 +1,6 @@
 """Every feature through every interface: `python -m benchmarks.interfaces [PROFILE]`.
 
-The pictures are those of `benchmarks.scale`, and the large ones have 6 to 8 megapixels. Kafka needs Java.
+The pictures are those of `benchmarks.varied`, and the large ones have 6 to 8 megapixels. Kafka needs Java.
 """
 
 import itertools
@@ -15,7 +15,7 @@ from pathlib import Path
 import edgewise
 from benchmarks.cluster import running_cluster
 from benchmarks.common import DATA, print_table, query_files, timed_ms
-from benchmarks.scale import folders
+from benchmarks.varied import varied_files
 from tests.commands import run, serving
 from tests.web.clients import http_client
 
@@ -137,7 +137,7 @@ def command_beside_a_server(folder, profile):
 
 def milliseconds(interface):
     """Each feature's median, over inputs that it has not seen before."""
-    small, large = sorted(next(folders(1)).iterdir()), sorted((DATA / "large").iterdir())
+    small, large = varied_files(BULK + REPEATS), sorted((DATA / "large").iterdir())
     queries = query_files(REPEATS)
 
     def median(action, inputs=((),) * REPEATS):

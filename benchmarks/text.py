@@ -1,52 +1,32 @@
-"""Search by text: python -m benchmarks.text [timing | captions | scenes | thresholds | scale]..."""
+"""Search by text: python -m benchmarks.text [timing | captions | scenes | thresholds]..."""
 
 import csv
-import json
 import tempfile
 import time
-import uuid
 from pathlib import Path
 
 import numpy as np
-import psutil
 
-import edgewise
 from benchmarks.common import (
     DATA,
-    SCRATCH,
-    disk_bytes,
     index_of,
-    memory_mb,
     print_table,
     read_rgb,
     run_named,
-    timed_ms,
     use_one_core,
 )
 from benchmarks.crops import overlap
 from benchmarks.network import SCENES_OF_A_KIND
 from benchmarks.network import scenes as pasted_scenes
-from edgewise.analysis.feature import Record
-from edgewise.analysis.features.text import meaning
-from edgewise.analysis.stages import run_stages
-from edgewise.engine.index.accepting import accept
-from edgewise.imaging.working import encode_working
 from edgewise.networks import load_image_tower
 from edgewise.networks.files import built_file, source_file
 from edgewise.networks.siglip2 import SIGLIP2_BASE, image
 from edgewise.networks.siglip2.image_graph import build_image_graph
 from edgewise.networks.siglip2.weights import tower_weights
-from edgewise.protocol.ids import version_at
 from edgewise.retrieval.evaluation import measures
 from edgewise.retrieval.labels import read_labels
-from edgewise.samples import PHOTOS
-from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_PENDING, Image
-from edgewise.v1.pipeline_pb2 import Picture
-from edgewise.vision.vectors import unit
-from tests.commands import FREE_PORTS, started
 
 LEVELS = 0.4, 0.5, 0.6, 0.7
-REAL_ANALYSES = 250
 
 
 def first_captions():
@@ -138,50 +118,6 @@ def thresholds():
     print_table("Right / wrong pictures that reach a score, text", ["set", *map(str, LEVELS)], rows)
 
 
-def fill(index, count):
-    """With copies of a few real analyses, in which the embedding that text queries scan is perturbed."""
-    backend, random = index.engine.backend, np.random.default_rng(len(index))
-    index.engine._resender.stop()  # it would fail the copies, which have no pictures, before they are written
-    recipe = backend.generations.active().recipe_json
-    paths = sorted((DATA / "sketchy" / "photos").rglob("*.jpg"))[::5][:REAL_ANALYSES]
-    real = [run_stages(Picture(jpeg=encode_working(read_rgb(path)), recipe=recipe)) for path in paths]
-    vectors = [Record(picture.features)[meaning] for picture in real]
-    for start in range(len(index), count, len(real)):
-        with backend.catalogue.writing() as tables:
-            for number, (picture, vector) in enumerate(zip(real, vectors, strict=True), start):
-                details = Image(
-                    id=str(number), item_id=str(number), key=str(uuid.uuid4()), version=version_at()
-                )
-                details.MergeFrom(Image(kind=KIND_PICTURE, state=STATE_PENDING, width=256, height=256))
-                picture.image.CopyFrom(accept(tables, details))
-                perturbed = unit(vector + random.normal(0, 0.01, len(vector))).astype(np.float16)
-                picture.features.by_name[meaning.name].arrays[0].data = perturbed.tobytes()
-        backend.writer.write(real)
-
-
-def scale(count=100_000):
-    """Wall time through the library, each query with other words. Then a server on the same index."""
-    folder, texts = SCRATCH / f"copies-{count}", list(first_captions().values())[:103]
-    with edgewise.Index(folder, "full") as index:
-        if len(index) < count:
-            fill(index, count)
-        times = [timed_ms(index.search, text=text) for text in texts][3:]
-    size = (disk_bytes(folder) - disk_bytes(folder / "blobs")) / count
-    with (
-        started("serve", "--data", folder, "--workers", 2, "--json", *FREE_PORTS) as server,
-        edgewise.Client(json.loads(server.stdout.readline())["grpc"]) as client,
-    ):
-        client.add(PHOTOS, source="extra")
-        for mode in ("photo", "object", "sketch"):
-            client.search(PHOTOS / "horse.jpg", mode)
-        client.search(text=texts[0])
-        memory = memory_mb(psutil.Process(server.pid))
-        client.delete(source="extra")
-    row = [*(f"{ms:.0f}" for ms in np.percentile(times, [50, 95])), f"{size / 1000:.1f}", memory]
-    header = ["median, ms", "p95, ms", "KB an image", "a server with two workers, MB"]
-    print_table(f"Text over {count:,} images", header, [row])
-
-
 if __name__ == "__main__":
     use_one_core()
-    run_named(timing, captions, scenes, thresholds, scale)
+    run_named(timing, captions, scenes, thresholds)
