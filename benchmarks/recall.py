@@ -33,7 +33,7 @@ class Given(dict):
     def nearest(self, space, vector, limit):
         return dict.fromkeys(self, 0.0)
 
-    def records(self, ids, only=None):
+    def records(self, ids, only=()):
         return {key: self[key] for key in ids}
 
     def within(self, *_):

@@ -26,7 +26,7 @@ class ExactGallery:
         best = np.argsort(-scores, kind="stable")[:limit]
         return {self.ids[n]: float(scores[n]) for n in best if scores[n] or space.kind != "sparse"}
 
-    def records(self, ids):
+    def records(self, ids, only=()):
         return {key: Record(self._records[key]) for key in ids}
 
     def working(self, ids):

@@ -9,7 +9,7 @@ from edgewise.analysis.features import extras, objects
 from edgewise.analysis.features.colour_layouts import thumbnail
 from edgewise.analysis.profiles import make_recipe
 from edgewise.retrieval.objects import METHODS, examine
-from edgewise.retrieval.verification import verify
+from edgewise.retrieval.verification import verify, verify_likely
 
 RECIPE = make_recipe("classic")
 FACE = (130, 40, 200, 180)
@@ -83,6 +83,10 @@ def test_without_evidence_look_alikes_come_first_and_score_low(index):
     assert 0 < second.score < best.score <= 0.3
 
 
+def examined(query, record, id=""):
+    return examine(query, {id: record}, {id: verify(query, [record])[0]})[0]
+
+
 def test_a_few_keypoints_count_only_where_the_colours_agree(photos):
     photo = Analysis.from_rgb(photos["astronaut"], RECIPE)
     query = Analysis.from_rgb(rescale(cut(photos["astronaut"], FACE), 0.11), RECIPE)
@@ -90,8 +94,8 @@ def test_a_few_keypoints_count_only_where_the_colours_agree(photos):
     other.by_name["thumbnail"].CopyFrom(
         Analysis.from_rgb(photos["rocket"], RECIPE).pack([thumbnail]).by_name["thumbnail"]
     )
-    assert 0 < examine(query, "", photo).parts["keypoints"] == verify(query, photo).evidence < 0.35
-    assert examine(query, "", Record(other)).score == 0
+    assert 0 < examined(query, photo).parts["keypoints"] == verify(query, [photo])[0].evidence < 0.35
+    assert examined(query, Record(other)).score == 0
 
 
 def test_the_papers_descriptor_finds_another_size(index, photos):
@@ -120,7 +124,19 @@ def test_a_score_depends_on_its_pair_alone(photos):
         for name, frame in frames.items()
     }
     query = Analysis.from_rgb(cut(photos["coffee"], FACE), RECIPE)
-    assert all(examine(query, id, records[id]) == examine(query, id, frames[id]) for id in frames)
+    records = {f"{name} {copy}": record for copy in range(4) for name, record in records.items()}
+    together = examine(query, records, dict(zip(records, verify(query, list(records.values())), strict=True)))
+    assert together == [examined(query, frames[id.split()[0]], id) for id in records]
+
+
+def test_geometry_is_checked_down_the_list_while_it_confirms_any(photos):
+    query = Analysis.from_rgb(cut(photos["astronaut"], FACE), RECIPE)
+    same, other = (Analysis.from_rgb(photos[name], RECIPE) for name in ("astronaut", "coffee"))
+    records = {f"{n:03}": same if n < 120 or n >= 298 else other for n in range(300)}
+    similarities = {id: -int(id) for id in records}
+    for suspects, limit, expected in [(["299"], 10, [*range(120), 299]), ([], 300, [*range(120), 298, 299])]:
+        checks = verify_likely(query, records, similarities, suspects, limit)
+        assert [int(id) for id, check in checks.items() if check.verified] == expected
 
 
 def test_the_background_in_a_box_is_no_match_once_the_thing_has_gone(photos):
@@ -130,15 +146,15 @@ def test_the_background_in_a_box_is_no_match_once_the_thing_has_gone(photos):
     cut(visited, box)[disc] = cut(photos["chelsea"], (140, 60, 200, 200))[disc]
     frames = {"visited": Analysis.from_rgb(visited, RECIPE), "empty": Analysis.from_rgb(empty, RECIPE)}
     query = Analysis.from_rgb(cut(visited, box), RECIPE)
-    there, gone = (examine(query, id, frame) for id, frame in frames.items())
+    there, gone = (examined(query, frame) for frame in frames.values())
     assert there.score > 0.9
     assert gone.score < 0.3
 
 
 def test_shared_letters_do_not_verify_another_page():
     first, *others = (Analysis.from_rgb(page(seed), RECIPE) for seed in range(4))
-    assert verify(Analysis.from_rgb(cut(page(0), FACE), RECIPE), first).verified
-    assert not any(verify(first, other).verified for other in others)
+    assert verify(Analysis.from_rgb(cut(page(0), FACE), RECIPE), [first])[0].verified
+    assert not any(check.verified for check in verify(first, others))
 
 
 @pytest.mark.parametrize("name", ["coffee", *ODD])

@@ -27,8 +27,8 @@ def test_a_trained_vocabulary_takes_the_shipped_ones_place(small, photos, tmp_pa
     objects.FAMILY.prepare(recipe)
     crop = Analysis.from_rgb(photos["astronaut"][30:450, 20:420], recipe)
     assert 0 < crop[visual_words].indices.max() < 32 * 32
-    assert verify(crop, Analysis.from_rgb(photos["astronaut"], recipe)).verified
-    assert not verify(crop, Analysis.from_rgb(photos["coffee"], recipe)).verified
+    checks = verify(crop, [Analysis.from_rgb(photos[name], recipe) for name in ("astronaut", "coffee")])
+    assert [check.verified for check in checks] == [True, False]
 
 
 def test_training_is_repeatable(small, photos, tmp_path):

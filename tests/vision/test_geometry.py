@@ -45,20 +45,20 @@ def test_the_map_is_found_among_wrong_matches(seed, scale, angle):
     moved = turn * (places[:, :2] @ [1, 1j] - (250 + 250j)) + (260 + 240j)
     others = np.column_stack([moved.real, moved.imag, places[:, 2] * scale, places[:, 3] + angle])
     others[::2] = random_places(random, 30)
-    support, affine = align(
-        Landmarks(pack_places(places, 500), bits), Landmarks(pack_places(others, 500), bits)
-    )
+    query, other = (Landmarks(pack_places(each, 500), bits) for each in (places, others))
+    (own_support, _), (support, affine) = align(query, [query, other])
+    assert own_support == pytest.approx(60)
     assert 29 <= support <= 32
     assert affine[:, :2].ravel() == pytest.approx([turn.real, -turn.imag, turn.imag, turn.real], abs=0.05)
     assert affine @ [0.5, 0.5, 1] == pytest.approx([0.52, 0.48], abs=0.01)
 
 
-@given(seeds)
-def test_alike_keypoints_in_another_arrangement_have_little_support(seed):
-    random = np.random.default_rng(seed)
+def test_alike_keypoints_in_another_arrangement_have_little_support():
+    random = np.random.default_rng(0)
     bits = random_signatures(random, 100)
-    a, b = (Landmarks(pack_places(random_places(random, 100), 500), bits) for _ in range(2))
-    assert align(a, b).support <= 3
+    query, *others = (Landmarks(pack_places(random_places(random, 100), 500), bits) for _ in range(201))
+    supports = [each.support for each in align(query, others)]
+    assert np.percentile(supports, 90) <= 2 and max(supports) < 4
 
 
 @pytest.mark.parametrize("counts", [(0, 0), (0, 5), (5, 0)])
@@ -67,4 +67,4 @@ def test_no_keypoints_no_support(counts):
     a, b = (
         Landmarks(pack_places(random_places(random, n), 500), random_signatures(random, n)) for n in counts
     )
-    assert align(a, b).support == 0
+    assert align(a, [b])[0].support == 0

@@ -16,9 +16,8 @@ from edgewise.vision.shapes.hog import (
 )
 from edgewise.vision.shapes.matching import (
     _part_weights,
-    chi_squared_similarity,
-    elastic_similarity,
-    elastic_templates,
+    chi_squared_similarities,
+    elastic_similarities,
     shape_codes,
 )
 from edgewise.vision.shapes.sketches import ANGLES, filter_groups, make_sketch
@@ -87,10 +86,18 @@ def test_mirrored_histograms_are_those_of_the_mirrored_sketch(seed):
     np.testing.assert_allclose(describe_windows(flipped, WHOLE_FRAME), expected, atol=1e-3)
 
 
+def literal_template(histogram):
+    roots = np.sqrt(0.7 * histogram + 0.15 * (np.roll(histogram, 1, 1) + np.roll(histogram, -1, 1)))
+    blur = np.exp(-((np.subtract.outer(range(CELLS), range(CELLS)) / 2.5) ** 2) / 2)
+    blur /= blur.sum(axis=1).max()
+    planes = (roots - 0.4 * blur @ roots @ blur).reshape(-1, CELLS, CELLS)
+    return np.pad(planes / np.linalg.norm(planes), ((0, 0), (2, 2), (2, 2)))
+
+
 @given(seeds)
 def test_elastic_similarity_equals_a_literal_search(seed):
-    histograms = [describe_windows(random_sketch(seed + k), WHOLE_FRAME) for k in range(2)]
-    first, second = elastic_templates(np.concatenate(histograms))
+    histograms = np.concatenate([describe_windows(random_sketch(seed + k), WHOLE_FRAME) for k in range(2)])
+    first, second = map(literal_template, histograms)
     along = _part_weights()[:, 2:-2]
 
     def one_way(still, moved):
@@ -104,16 +111,17 @@ def test_elastic_similarity_equals_a_literal_search(seed):
         return np.max(fits, axis=0).sum()
 
     expected = (one_way(first, second) + one_way(second, first)) / 2
-    assert elastic_similarity(first, second) == pytest.approx(expected, abs=1e-4)
-    assert elastic_similarity(first, first) == pytest.approx(1, abs=1e-3)
+    found = elastic_similarities(histograms, np.array([0, 0]), histograms)
+    assert found[0] == pytest.approx(1, abs=1e-3) and found[1] == pytest.approx(expected, abs=1e-4)
 
 
 def test_chi_squared_of_known_histograms():
     first, second = np.zeros((2, 2, ORIENTATIONS, CELLS, CELLS), np.float32)
     first[0, 0, 0, 0], second[0, 0, 0, 0], second[0, 3, 9, 9] = 5, 2, 2
-    assert chi_squared_similarity(first, second) == pytest.approx(1 - (0.5**2 / 1.5 + 0.5**2 / 0.5) / 2)
-    assert chi_squared_similarity(second, second) == pytest.approx(1)
-    assert chi_squared_similarity(first, 0 * second) == 0
+    found = chi_squared_similarities(
+        np.array([first, second]), [0, 1, 0], np.array([second, second, 0 * second])
+    )
+    assert found == pytest.approx([1 - (0.5**2 / 1.5 + 0.5**2 / 0.5) / 2, 1, 0])
 
 
 def test_codes_rank_a_like_shape_above_another():

@@ -6,7 +6,7 @@ from scipy.ndimage import map_coordinates
 
 from edgewise.vision.thumbnails.candidate_boxes import choose_boxes, region_boxes
 from edgewise.vision.thumbnails.templates import (
-    best_pose,
+    best_poses,
     box_poses,
     layouts,
     make_template,
@@ -32,16 +32,17 @@ def test_a_rough_box_moves_onto_a_darkened_crop(photos):
     rgb = photos["astronaut"]
     template = make_template((rgb[64:320, 128:384] * 0.8).astype(np.uint8))
     starts = box_poses(np.array([[0, 0, 1, 1], [0.2, 0.15, 0.5, 0.55]]))
-    likeness, pose = best_pose(template, make_thumbnail(rgb), starts)
+    thumbnails = [make_thumbnail(each) for each in (photos["coffee"], rgb)]
+    (unrelated, _), (likeness, pose) = best_poses(template, thumbnails, [starts, starts])
     assert likeness > 0.9
     assert pose_box(pose) == pytest.approx(BOX[0], abs=0.03)
-    assert best_pose(template, make_thumbnail(photos["coffee"]), starts)[0] < 0.6
+    assert unrelated < 0.6
     assert layouts(template[None])[0] @ layouts(templates_at(make_thumbnail(rgb), box_poses(BOX)))[0] > 0.97
 
 
 def test_a_flat_query_is_like_nothing():
     flat = np.full((50, 50, 3), 90, np.uint8)
-    assert best_pose(make_template(flat), make_thumbnail(flat), box_poses(BOX))[0] < 0.01
+    assert best_poses(make_template(flat), [make_thumbnail(flat)], [box_poses(BOX)])[0][0] < 0.01
 
 
 def test_a_turned_square_keeps_its_box_and_boxes_stay_inside():

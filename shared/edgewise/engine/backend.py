@@ -1,5 +1,6 @@
 """All that owns the catalogue and the vectors, put together: the search service, or half of embedded mode."""
 
+import gc
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
@@ -107,6 +108,7 @@ class Backend:
         self._integrity.check()
         warm_up_queries(self.generations.active().recipe)
         decoder.result()
+        gc.freeze()  # or now and then a query would wait while all that was loaded is searched for garbage
 
     def start_jobs(self) -> None:
         self._jobs += [

@@ -24,7 +24,7 @@ from edgewise.retrieval.method import Gallery, Match
 from edgewise.retrieval.objects import ramp
 from edgewise.vision.arrays import Array
 from edgewise.vision.keypoints.detail import Place, likely_places
-from edgewise.vision.thumbnails.templates import best_pose, make_thumbnail, pose_box
+from edgewise.vision.thumbnails.templates import best_poses, make_thumbnail, pose_box
 
 #: Photos have their keypoints matched this many at a time, until a batch has none that is promising.
 _CANDIDATES = 32
@@ -107,7 +107,7 @@ def _examine(query: Analysis, id: str, rgb: Array, place: Place) -> Match:
     close_up = cv2.getRectSubPix(rgb, (side, side), (middle.real - 0.5, middle.imag - 0.5))
     axes = np.array([[turn.real, -turn.imag], [turn.imag, turn.real]]) * (width, height) / side
     pose = np.column_stack([axes, (0.5, 0.5)])
-    likeness, fitted = best_pose(query[query_template], make_thumbnail(close_up), pose[None])
+    ((likeness, fitted),) = best_poses(query[query_template], [make_thumbnail(close_up)], [pose[None]])
 
     beyond_chance = max(place.support - _CHANCE_SUPPORT, 0)
     keypoints = beyond_chance / (beyond_chance + _CONVINCING_SUPPORT - _CHANCE_SUPPORT)

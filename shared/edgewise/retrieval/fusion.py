@@ -1,10 +1,11 @@
 """From several kinds of evidence to one score for the whole picture, with exact copies on top."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import chain
 
 import numpy as np
 
+from edgewise.analysis.family import Family
 from edgewise.analysis.feature import Analysis, Record
 from edgewise.analysis.features.regions import COPIES, digest, digest_term
 from edgewise.retrieval.method import Gallery, Match
@@ -23,9 +24,18 @@ class Shortlist:
     than any list of nearest vectors holds.
     """
 
-    def __init__(self, query: Analysis, gallery: Gallery, limit: int, *nearest: Mapping[str, float]) -> None:
+    def __init__(
+        self,
+        query: Analysis,
+        gallery: Gallery,
+        limit: int,
+        *nearest: Mapping[str, float],
+        only: Collection[Family] = (),
+    ) -> None:
         suspects = gallery.nearest(COPIES, query[digest_term], limit)
-        self.records: dict[str, Record] = gallery.records(list(dict.fromkeys(chain(suspects, *nearest))))
+        self.records: dict[str, Record] = gallery.records(
+            list(dict.fromkeys(chain(suspects, *nearest))), only
+        )
         self.copies = {
             id
             for id in suspects

@@ -1,6 +1,6 @@
 """What a search method is: a function from a query and a gallery to matches."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
@@ -9,6 +9,9 @@ from edgewise.analysis.feature import Analysis, Record
 from edgewise.v1.image_pb2 import Kind
 from edgewise.v1.query_pb2 import Run
 from edgewise.vision.arrays import Array
+
+#: Scoring fewer pictures than this is not worth another thread.
+FEWEST_FOR_A_CORE = 12
 
 
 class Gallery(Protocol):
@@ -21,10 +24,10 @@ class Gallery(Protocol):
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
         """Qdrant's best ids with their scores, best first."""
 
-    def records(self, ids: Sequence[str], only: Family | None = None) -> dict[str, Record]:
+    def records(self, ids: Sequence[str], only: Collection[Family] = ()) -> dict[str, Record]:
         """The records of `ids`, in that order, without any that was deleted meanwhile.
 
-        A method that reads `only` one family is spared the reading of the others.
+        A method that reads `only` some families is spared the reading of the others.
         """
 
     def working(self, ids: Sequence[str]) -> dict[str, bytes]:

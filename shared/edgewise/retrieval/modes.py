@@ -1,6 +1,6 @@
 """The methods that an index has for each search mode."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -134,7 +134,7 @@ class _Mirror:
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
         return {"itself": 1.0}
 
-    def records(self, ids: Sequence[str], only: Family | None = None) -> dict[str, Record]:
+    def records(self, ids: Sequence[str], only: Collection[Family] = ()) -> dict[str, Record]:
         return dict.fromkeys(ids, self.analysis)
 
     def working(self, ids: Sequence[str]) -> dict[str, bytes]:

@@ -27,12 +27,13 @@ def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match
     shortlist = Shortlist(query, gallery, limit, alike, sharing_words)
     own = query[regions.appearance_vector].astype(np.float32).reshape(-1, AXES)
     matches = []
-    for id, record in shortlist.records.items():
+    checks = verify(query, list(shortlist.records.values()))
+    for (id, record), check in zip(shortlist.records.items(), checks, strict=True):
         cosines = np.vecdot(own, record[regions.appearance_vector].reshape(-1, AXES))
         similarity = dict(zip(ASPECTS, cosines.tolist(), strict=True))
         similarity["irm"] = irm_similarity(query[regions.region_codes], record[regions.region_codes])
         parts = {name: weight * similarity[name] for name, weight in WEIGHTS.items()}
-        matches.append(shortlist.match(id, parts, verify(query, record)))
+        matches.append(shortlist.match(id, parts, check))
     return matches
 
 

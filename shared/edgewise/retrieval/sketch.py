@@ -1,6 +1,7 @@
 """Search by sketch: the pictures that hold the shape of a drawing, and where."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +14,11 @@ from edgewise.analysis.features.shapes import (
     shape_windows,
     window_codes,
 )
-from edgewise.retrieval.method import Gallery, Match, Method
-from edgewise.vision.arrays import Array
-from edgewise.vision.shapes.hog import describe_windows, line_bounds
-from edgewise.vision.shapes.matching import (
-    chi_squared_similarity,
-    elastic_similarity,
-    elastic_templates,
-    shape_codes,
-)
+from edgewise.retrieval.method import FEWEST_FOR_A_CORE, Gallery, Match, Method
+from edgewise.runtime.background import on_all_cores
+from edgewise.vision.arrays import Array, end_to_end
+from edgewise.vision.shapes.hog import describe_sketches, line_bounds
+from edgewise.vision.shapes.matching import chi_squared_similarities, elastic_similarities, shape_codes
 from edgewise.vision.vectors import unit
 
 _CANDIDATES = 150
@@ -35,6 +32,12 @@ _AREA_POWER = 0.022
 _WHOLE_PICTURE = 0.85
 
 
+class ShapeFit(NamedTuple):
+    score: float
+    #: Which of the picture's windows has it.
+    window: int
+
+
 def by_elastic_parts(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The frame and the object boxes, each compared with the drawing part by part."""
     return score_records(query, _candidates(query, gallery, limit))
@@ -43,13 +46,13 @@ def by_elastic_parts(query: Analysis, gallery: Gallery, limit: int) -> list[Matc
 def by_chi_squared(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The frame and the object boxes, each compared with the drawing by χ²."""
     records = _candidates(query, gallery, limit)
-    return list(_matches(query, records, np.asarray, chi_squared_similarity))
+    return _matches(records, _fits(query, records, chi_squared_similarities))
 
 
 def by_whole_frame(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The paper's method: χ² between the drawing and the sketch of the whole frame."""
     records = _candidates(query, gallery, limit)
-    return list(_matches(query, records, np.asarray, chi_squared_similarity, windows=slice(1)))
+    return _matches(records, _fits(query, records, chi_squared_similarities, most_windows=1))
 
 
 def closest_codes(query: Analysis, gallery: Gallery, count: int) -> dict[str, float]:
@@ -63,34 +66,50 @@ def closest_codes(query: Analysis, gallery: Gallery, count: int) -> dict[str, fl
 
 def score_records(query: Analysis, records: Mapping[str, Record]) -> list[Match]:
     """A match for each record, in their order, with a box and a score that depend on that pair alone."""
-    return list(_matches(query, records, elastic_templates, elastic_similarity, _CODE_SHARE))
+    return _matches(records, shape_fits(query, records))
+
+
+def shape_fits(query: Analysis, records: Mapping[str, Record]) -> list[ShapeFit]:
+    return _fits(query, records, elastic_similarities, _CODE_SHARE)
 
 
 def _candidates(query: Analysis, gallery: Gallery, limit: int) -> dict[str, Record]:
     return gallery.records(list(closest_codes(query, gallery, max(limit, _CANDIDATES))))
 
 
-def _matches(
+def _matches(records: Mapping[str, Record], fits: Sequence[ShapeFit]) -> list[Match]:
+    return [
+        Match(id, score, _box(record, window), {"shape": score})
+        for (id, record), (score, window) in zip(records.items(), fits, strict=True)
+    ]
+
+
+def _fits(
     query: Analysis,
     records: Mapping[str, Record],
-    prepare: Callable[[Array], Array],
-    compare: Callable[[Array, Array], float],
+    compare: Callable[[Array, Array, Array], Array],
     code_share: float = 0,
-    windows: slice = slice(None),
-) -> Iterator[Match]:
-    codes, drawn = shape_codes(query[drawn_histograms]), prepare(query[drawn_histograms])
-    for id, record in records.items():
-        corners = record[shape_windows][windows]
+    most_windows: int | None = None,
+) -> list[ShapeFit]:
+    drawn = query[drawn_histograms]
+    codes = shape_codes(drawn) / 127
+
+    def of_share(some: Sequence[Record]) -> list[ShapeFit]:
+        corners, starts = end_to_end([record[shape_windows][:most_windows] for record in some])
+        stored = np.concatenate([record[window_codes][:most_windows] for record in some], dtype=np.float32)
+        cosines, owners = np.vecdot(stored[:, None], codes), np.repeat(starts[:-1], np.diff(starts))
         areas = np.prod(corners[:, 2:] - corners[:, :2], axis=1, dtype=np.float32)
-        trust = (areas / areas[0]) ** _AREA_POWER
-        cosines = record[window_codes][windows] @ codes.T / 127
-        rough = cosines.max(axis=1)
-        chosen = np.argsort(-trust * rough, kind="stable")[:_COMPARED_WINDOWS]
-        seen = prepare(describe_windows(record[sketch], corners[chosen]))
-        fine = [compare(drawn[cosines[window].argmax()], seen[i]) for i, window in enumerate(chosen)]
-        scores = trust[chosen] * (code_share * rough[chosen] + np.multiply(1 - code_share, fine))
-        score = min(max(float(scores.max()), 0.0), 1.0)
-        yield Match(id, score, _box(record, chosen[np.argmax(scores)]), {"shape": score})
+        trust, rough = (areas / areas[owners]) ** _AREA_POWER, cosines.max(axis=1)
+        # Pictures x compared windows. One with too few has its last compared twice.
+        places = np.minimum(starts[:-1, None] + np.arange(_COMPARED_WINDOWS), starts[1:, None] - 1)
+        chosen = np.lexsort((-trust * rough, owners))[places]
+        seen = describe_sketches([record[sketch] for record in some], corners[chosen])
+        fine = compare(drawn, cosines[chosen.ravel()].argmax(axis=1), seen.reshape(-1, *drawn.shape[1:]))
+        scores = trust[chosen] * (code_share * rough[chosen] + (1 - code_share) * fine.reshape(chosen.shape))
+        windows = chosen[np.arange(len(some)), scores.argmax(axis=1)] - starts[:-1]
+        return list(map(ShapeFit, scores.max(axis=1).clip(0, 1).tolist(), windows.tolist()))
+
+    return on_all_cores(of_share, list(records.values()), FEWEST_FOR_A_CORE)
 
 
 def _box(record: Record, window: int) -> tuple[float, float, float, float] | None:

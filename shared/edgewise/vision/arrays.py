@@ -1,5 +1,6 @@
-"""Array types, and the input check that every algorithm shares."""
+"""Array types, and what every algorithm does with its input."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,3 +18,8 @@ def checked_rgb(rgb: Array) -> Array:
     if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.size == 0:
         raise InvalidInputError(f"expected uint8 pixels, height x width x 3, but got {rgb.dtype} {rgb.shape}")
     return np.require(rgb, requirements=["C", "W"])
+
+
+def end_to_end(arrays: Sequence[Array]) -> tuple[Array, Array]:
+    """All of `arrays` in one, for a kernel, and where each starts. The last start is the end of them all."""
+    return np.concatenate(arrays), np.cumsum([0, *map(len, arrays)])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from edgewise.vision.arrays import Array
+from edgewise.vision.compiled import kernel
 
 
 def unit(vectors: Array) -> Array:
@@ -10,3 +11,16 @@ def unit(vectors: Array) -> Array:
     vectors = np.asarray(vectors, np.float32)
     scaled: Array = vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-12)
     return scaled
+
+
+@kernel
+def cosines(codes: Array, direction: Array) -> Array:
+    """The cosine of each row of `codes` with a unit vector."""
+    found = np.empty(len(codes), np.float32)
+    for row in range(len(codes)):
+        product = power = np.float32(0)
+        for axis in range(len(direction)):
+            value = np.float32(codes[row, axis])
+            product, power = product + value * direction[axis], power + value * value
+        found[row] = product / max(np.sqrt(power), 1e-12)
+    return found

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -86,9 +86,9 @@ class Generation:
                 record = Features(by_name={feature.name: packed[feature.name] for feature in family.record})
                 yield picture.image.key, self.layers[family], record.SerializeToString()
 
-    def records(self, keys: Sequence[str], only: Family | None = None) -> dict[str, bytes]:
-        """The packed features of those that are searchable."""
-        read = partial(self._read_records, [self.layers[only]] if only else list(self.layers.values()))
+    def records(self, keys: Sequence[str], only: Iterable[Family] = ()) -> dict[str, Record]:
+        """The records of those that are searchable."""
+        read = partial(self._read_records, [self.layers[family] for family in only or self.layers])
         start = time.perf_counter()
         records, rest = read(keys[:_FIRST_RECORDS]), keys[_FIRST_RECORDS:]
         if len(rest) < _FIRST_RECORDS or time.perf_counter() - start < _FROM_MEMORY_SECONDS:
@@ -97,7 +97,14 @@ class Generation:
             records |= share.result()
         return records
 
-    def _read_records(self, layers: Sequence[str], keys: Sequence[str]) -> dict[str, bytes]:
+    def _read_records(self, layers: Sequence[str], keys: Sequence[str]) -> dict[str, Record]:
         with self.catalogue.reading() as tables:
             found = tables.records.get(keys, layers)
-        return {key: b"".join(each.values()) for key, each in found.items()}  # they parse as one message
+        return {key: _merged(each.values()) for key, each in found.items()}
+
+
+def _merged(layers: Iterable[bytes]) -> Record:
+    features = Features()
+    for layer in layers:
+        features.MergeFromString(layer)
+    return Record(features)

@@ -41,10 +41,8 @@ def stored_embeddings(generation: Generation, ids: Sequence[str], family: str) -
         parts = tables.parts.get(ids)
     keys = {id: part.image.key for id, part in parts.items()}
     layer = next(each for each in generation.layers if each.name == family)
-    records, (space, read) = (
-        StoredGallery(generation).records(list(keys.values()), layer),
-        _EMBEDDINGS[family],
-    )
+    records = StoredGallery(generation).records(list(keys.values()), [layer])
+    space, read = _EMBEDDINGS[family]
     response = GetEmbeddingsResponse(family=family, size=space.size)
     for id in ids:
         if (record := records.get(keys.get(id, ""))) is None:

@@ -1,15 +1,14 @@
 """A generation of the index, as one query sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from edgewise.analysis.family import Family, Space, Sparse
 from edgewise.analysis.feature import Record
 from edgewise.engine.index.generation import Generation
 from edgewise.errors import NotFoundError
 from edgewise.protocol.filters import EVERYTHING, All, AnyOf, Not
-from edgewise.v1.features_pb2 import Features
 from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_SEARCHABLE, Image, Kind
 from edgewise.vision.arrays import Array
 
@@ -24,22 +23,21 @@ class StoredGallery:
     among: Sequence[str] | None = None
     pairwise: bool = False
     kinds: tuple["Kind.ValueType", ...] = (KIND_PICTURE,)
+    #: Which kinds of part the index has, as far as this query has asked.
+    _present: dict[int, bool] = field(default_factory=dict, compare=False)
 
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
         family = next(family for family in self.generation.layers if space in family.spaces)
         collection = self.generation.collection(self.generation.plan.collections[family.name])
         others = [kind for kind in family.kinds if kind not in self.kinds and self.has_any(kind)]
-        wanted = (
-            self.wanted & Not(AnyOf("kind", others)) if others else self.wanted
-        )  # any filter slows a scan
+        wanted = self.wanted & Not(AnyOf("kind", others)) if others else self.wanted
         found = collection.nearest(space.name, vector, limit, wanted, self.among)
-        return dict(
-            sorted(found.items(), key=lambda item: (-item[1], item[0]))
-        )  # Qdrant leaves ties to chance
+        # A store leaves ties to chance.
+        return dict(sorted(found.items(), key=lambda item: (-item[1], item[0])))
 
-    def records(self, ids: Sequence[str], only: Family | None = None) -> dict[str, Record]:
-        packed = self.generation.records(ids, only)
-        return {key: Record(Features.FromString(packed[key])) for key in ids if key in packed}
+    def records(self, ids: Sequence[str], only: Collection[Family] = ()) -> dict[str, Record]:
+        found = self.generation.records(ids, only)
+        return {key: found[key] for key in ids if key in found}
 
     def working(self, ids: Sequence[str]) -> dict[str, bytes]:
         found = {}
@@ -64,5 +62,8 @@ class StoredGallery:
         return [parts[key].image for key in keys if key in parts]
 
     def has_any(self, kind: "Kind.ValueType") -> bool:
-        with self.generation.catalogue.reading() as tables:
-            return tables.parts.any(All([AnyOf("state", [STATE_SEARCHABLE]), AnyOf("kind", [kind])]))
+        if kind not in self._present:
+            with self.generation.catalogue.reading() as tables:
+                wanted = All([AnyOf("state", [STATE_SEARCHABLE]), AnyOf("kind", [kind])])
+                self._present[kind] = tables.parts.any(wanted)
+        return self._present[kind]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,11 @@ from edgewise.analysis.feature import Analysis, Record
 from edgewise.analysis.features.network import drawing_embedding, embedding, without_boxes
 from edgewise.imaging.working import decode_working
 from edgewise.protocol.api import in_calls
-from edgewise.retrieval.boxes.cues import Candidates, by_shape, proposed, with_network
+from edgewise.retrieval.boxes.cues import Candidates, by_shape, drawing_template, proposed, with_network
 from edgewise.retrieval.deep.boxes import find_box
 from edgewise.retrieval.method import Gallery, Match
 from edgewise.retrieval.objects import is_located
+from edgewise.runtime.background import on_all_cores
 from edgewise.vision.arrays import Array
 from edgewise.vision.boxes import overlaps
 from edgewise.vision.thumbnails.templates import Box
@@ -64,8 +66,10 @@ def refine_boxes(mode: str, query: Analysis, matches: Sequence[Match], gallery: 
     if mode == "sketch":
         for some in in_calls([match.id for match in matches], _PICTURES_AT_ONCE):
             records = gallery.records(some)
-            for id, jpeg in gallery.working(list(records)).items():
-                boxes[id] = _drawn_box(query, records[id], decode_working(jpeg))
+            pictures = {id: (records[id], jpeg) for id, jpeg in gallery.working(list(records)).items()}
+            query[drawing_template]  # before several threads ask for it
+            found = on_all_cores(partial(_drawn_boxes, query), list(pictures.values()))
+            boxes.update(zip(pictures, found, strict=True))
     elif mode == "object":
         guessed = [match for match in matches if match.box and not is_located(match)]
         if "network" in query.recipe.versions:
@@ -85,6 +89,10 @@ def choose(candidates: Candidates, chooser: Chooser) -> Box | None:
     if chances.max() < chooser.min_chance or width * height > _WHOLE_PICTURE:
         return None
     return x, y, min(width, 1 - x), min(height, 1 - y)
+
+
+def _drawn_boxes(query: Analysis, pictures: Sequence[tuple[Record, bytes]]) -> list[Box | None]:
+    return [_drawn_box(query, record, decode_working(jpeg)) for record, jpeg in pictures]
 
 
 def _drawn_box(query: Analysis, record: Record, rgb: Array) -> Box | None:

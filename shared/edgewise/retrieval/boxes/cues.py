@@ -33,7 +33,7 @@ class Candidates(NamedTuple):
 
 
 @feature("scan_template")
-def _template(query: Analysis) -> ScanTemplate:
+def drawing_template(query: Analysis) -> ScanTemplate:
     return scan_template(trace_drawing(query.rgb))
 
 
@@ -44,11 +44,9 @@ def proposed(record: Record) -> Candidates:
 
 def by_shape(query: Analysis, record: Record, rgb: Array) -> Candidates:
     """The proposals and the peaks of a scan of the picture, with how well the drawing fits each."""
-    windows, fits = scan(record[sketch], rgb, query[_template])
-    best = np.argsort(-fits)[:_SCANNED]
-    windows, fits = windows[best], fits[best]
+    windows, fits = scan(record[sketch], rgb, query[drawing_template], _SCANNED)
     likely = np.exp((fits - fits[0]) / _FIT_SOFTNESS)
-    peaks = cv2.dnn.NMSBoxes(windows.tolist(), list(range(len(best), 0, -1)), 0, _SAME_WINDOW)
+    peaks = cv2.dnn.NMSBoxes(windows.tolist(), list(range(len(fits), 0, -1)), 0, _SAME_WINDOW)
     votes = (overlaps(windows[peaks[:_SCAN_CANDIDATES]], windows) > _SAME_WINDOW) * likely
     boxes, cues = _among_proposals(record, votes @ windows / votes.sum(axis=1, keepdims=True))
 

@@ -8,7 +8,7 @@ from edgewise.analysis.feature import Record
 from edgewise.analysis.features.network import box_codes, scene
 from edgewise.vision.arrays import Array
 from edgewise.vision.thumbnails.templates import Box
-from edgewise.vision.vectors import unit
+from edgewise.vision.vectors import cosines
 
 
 class Sighting(NamedTuple):
@@ -21,7 +21,8 @@ class Sighting(NamedTuple):
 
 def find_box(embedding: Array, record: Record) -> Sighting:
     boxes, codes = record[box_codes]
-    cosines = unit(codes) @ embedding
+    closeness = cosines(codes, embedding)
     whole = float(record[scene].whole.astype(np.float32) @ embedding)
-    x, y, width, height = (boxes[cosines.argmax()] / 255).tolist()
-    return Sighting(whole, max(whole, float(cosines.max())), (x, y, min(width, 1 - x), min(height, 1 - y)))
+    best = closeness.argmax()
+    x, y, width, height = (side / 255 for side in boxes[best].tolist())
+    return Sighting(whole, max(whole, float(closeness[best])), (x, y, min(width, 1 - x), min(height, 1 - y)))

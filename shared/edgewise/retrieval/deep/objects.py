@@ -3,17 +3,20 @@
 from dataclasses import replace
 
 from edgewise.analysis.feature import Analysis
+from edgewise.analysis.features import network, objects, regions
 from edgewise.analysis.features.keypoints import WORDS, query_words
 from edgewise.analysis.features.network import BOX_CENTROIDS, embedding, without_boxes
 from edgewise.retrieval.deep.boxes import Sighting, find_box
 from edgewise.retrieval.fusion import Shortlist
 from edgewise.retrieval.method import Gallery, Match
 from edgewise.retrieval.objects import examine, is_located
+from edgewise.retrieval.verification import verify_likely
 
 #: The most that the network gives. It cannot tell this very thing from its like, so it raises no alert alone.
 _NETWORK_SHARE = 0.55
 _CANDIDATES = 160
 _WORD_CANDIDATES = 80
+_READ = network.FAMILY, objects.FAMILY, regions.FAMILY
 
 
 def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
@@ -21,11 +24,11 @@ def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match
     query = query[without_boxes]
     query.begin(embedding)
     sharing_words = gallery.nearest(WORDS, query[query_words], _WORD_CANDIDATES)
-    shortlist = Shortlist(query, gallery, limit, _nearest(query, gallery, limit), sharing_words)
-    return [
-        _fused(shortlist, examine(query, id, record), find_box(query[embedding], record))
-        for id, record in shortlist.records.items()
-    ]
+    shortlist = Shortlist(query, gallery, limit, _nearest(query, gallery, limit), sharing_words, only=_READ)
+    records = shortlist.records
+    seen = {id: find_box(query[embedding], record) for id, record in records.items()}
+    checks = verify_likely(query, records, {id: each.best for id, each in seen.items()}, sharing_words, limit)
+    return [_fused(shortlist, match, seen[match.id]) for match in examine(query, records, checks)]
 
 
 def by_boxes(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:

@@ -1,19 +1,20 @@
 """Search by photo, with network features."""
 
-import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features import network
 from edgewise.analysis.features.keypoints import WORDS, query_words
 from edgewise.analysis.features.network import EMBEDDING, deep_region_codes, embedding, scene, without_boxes
 from edgewise.analysis.features.regions import appearance_vector
 from edgewise.retrieval.deep.neighbours import likeness, shared_scores
 from edgewise.retrieval.fusion import Shortlist
 from edgewise.retrieval.method import Gallery, Match
-from edgewise.retrieval.verification import verify
+from edgewise.retrieval.verification import verify_likely
+from edgewise.runtime.background import in_background
 from edgewise.vision.arrays import Array
 from edgewise.vision.regions.region_sets import irm_similarity
 from edgewise.vision.vectors import unit
@@ -42,15 +43,21 @@ def among_neighbours(
     query.begin(embedding)
     sharing_words = gallery.nearest(WORDS, query[query_words], _WORD_CANDIDATES)
     shortlist = Shortlist(query, gallery, limit, _expanded(query, gallery, limit), sharing_words)
-    pairs = [
-        shortlist.match(id, _parts(query, record), verify(query, record))
-        for id, record in shortlist.records.items()
-    ]
-    if gallery.pairwise or not pairs:
+    if not (records := shortlist.records):
+        return []
+    parts = _cosine_parts(query, records)
+    similarities = {id: sum(each.values()) for id, each in parts.items()}
+    checking = in_background(verify_likely, query, records, similarities, sharing_words, limit)
+    for id, record in records.items():
+        parts[id]["irm"] = WEIGHTS["irm"] * irm_similarity(
+            query[deep_region_codes], record[deep_region_codes]
+        )
+    links = None if gallery.pairwise else alike(records.values())
+    pairs = [shortlist.match(id, parts[id], check) for id, check in checking.result().items()]
+    if links is None:
         return pairs
     own = np.array([pair.score for pair in pairs])
-    shared = shared_scores(np.minimum(own, SURE), alike(shortlist.records.values()))
-    changes = (shared - own) * np.interp(own, [_UNSURE, SURE], [1, 0])
+    changes = (shared_scores(np.minimum(own, SURE), links) - own) * np.interp(own, [_UNSURE, SURE], [1, 0])
     return [
         replace(shortlist.match(pair.id, {**pair.parts, "neighbours": change}), verified=pair.verified)
         for pair, change in zip(pairs, changes.tolist(), strict=True)
@@ -62,7 +69,7 @@ def by_embedding(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     query = query[without_boxes]
     shortlist = Shortlist(query, gallery, limit, gallery.nearest(EMBEDDING, query[embedding], limit))
     return [
-        shortlist.match(id, {"network": _cosine(query[embedding], record[scene].whole)})
+        shortlist.match(id, {"network": float(query[embedding] @ unit(record[scene].whole))})
         for id, record in shortlist.records.items()
     ]
 
@@ -81,21 +88,19 @@ def by_irm(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
 def _expanded(query: Analysis, gallery: Gallery, limit: int) -> dict[str, float]:
     """The nearest pictures, and those nearest to their mean, which reaches the far side of their kind."""
     nearest = gallery.nearest(EMBEDDING, query[embedding], max(limit, _DIRECT_CANDIDATES))
-    best = gallery.records(list(nearest)[:_AVERAGED]).values()
+    best = gallery.records(list(nearest)[:_AVERAGED], [network.FAMILY]).values()
     total = np.sum([query[embedding], *(record[scene].whole for record in best)], axis=0)
     return gallery.nearest(EMBEDDING, unit(total), _CANDIDATES) | nearest
 
 
-def _parts(query: Analysis, record: Record) -> dict[str, float]:
-    similarity = {
-        "network": _cosine(query[scene].whole, record[scene].whole),
-        "regions": _cosine(query[scene].regions, record[scene].regions),
-        "irm": irm_similarity(query[deep_region_codes], record[deep_region_codes]),
-        "look": _cosine(query[appearance_vector], record[appearance_vector]),
-    }
-    return {name: weight * similarity[name] for name, weight in WEIGHTS.items()}
-
-
-def _cosine(first: Array, second: Array) -> float:
-    first, second = first.astype(np.float32), second.astype(np.float32)
-    return float(first @ second) / max(math.sqrt((first @ first) * (second @ second)), 1e-12)
+def _cosine_parts(query: Analysis, records: Mapping[str, Record]) -> dict[str, dict[str, float]]:
+    """The weighted cosines of the network's two views of each picture, and of its appearance."""
+    views = zip(
+        *((*each[scene], each[appearance_vector]) for each in (query, *records.values())), strict=True
+    )
+    names = "network", "regions", "look"
+    columns = [
+        (WEIGHTS[name] * np.vecdot(vectors[1:], vectors[0])).tolist()
+        for name, vectors in zip(names, map(unit, map(np.array, views)), strict=True)
+    ]
+    return {id: dict(zip(names, row, strict=True)) for id, *row in zip(records, *columns, strict=True)}

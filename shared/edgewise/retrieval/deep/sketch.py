@@ -10,7 +10,7 @@ from edgewise.analysis.features.shapes import drawn_histograms
 from edgewise.retrieval.deep.boxes import Sighting, find_box
 from edgewise.retrieval.deep.neighbours import likeness, shared_scores
 from edgewise.retrieval.method import Gallery, Match
-from edgewise.retrieval.sketch import closest_codes, score_records
+from edgewise.retrieval.sketch import closest_codes, shape_fits
 from edgewise.vision.arrays import Array
 
 #: They add up to 1. Things of one kind have much the same neighbours, which leaves their order to the others.
@@ -41,12 +41,12 @@ def weigh(query: Analysis, records: Mapping[str, Record], share: Callable[[Array
     sightings = [find_box(query[drawing_embedding], record) for record in records.values()]
     shared = share(np.array([_score(seen) for seen in sightings]))
     matches = []
-    for shape, seen, neighbours in zip(
-        score_records(query, records), sightings, shared.tolist(), strict=True
+    for id, shape, seen, neighbours in zip(
+        records, shape_fits(query, records), sightings, shared.tolist(), strict=True
     ):
         evidence = {"shape": shape.score, "network": _score(seen), "neighbours": neighbours}
         parts = {name: weight * evidence[name] for name, weight in WEIGHTS.items()}
-        matches.append(Match(shape.id, sum(parts.values()), seen.box, parts))
+        matches.append(Match(id, sum(parts.values()), seen.box, parts))
     return matches
 
 

@@ -125,7 +125,7 @@ def _overlays(first: Record, second: Record) -> list[Array]:
     """The ways worth trying to lay `first` over `second`: by keypoints, and by their frames."""
     sizes = first[picture_size].astype(float), second[picture_size].astype(float)
     overlays = plain_overlays(*sizes)
-    support, affine = align(first[landmarks], second[landmarks])
+    ((support, affine),) = align(first[landmarks], [second[landmarks]])
     if support >= _MIN_SUPPORT:
         in_pixels = affine * sizes[1].max() / (sizes[0].max(), sizes[0].max(), 1)
         overlays = np.concatenate([overlays, [np.vstack([in_pixels, (0, 0, 1)])]])

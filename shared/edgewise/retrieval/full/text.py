@@ -33,12 +33,12 @@ _SPREAD = 0.025
 def by_picture_and_boxes(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The whole picture and its best box, less the picture's hubness."""
     nearest = gallery.nearest(MEANINGS, query[text_meaning], max(limit, _CANDIDATES))
-    return [_match(query, id, record) for id, record in gallery.records(list(nearest), FAMILY).items()]
+    return [_match(query, id, record) for id, record in gallery.records(list(nearest), [FAMILY]).items()]
 
 
 def by_embedding(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The cosine with the whole picture's embedding, which is seldom above 0.2."""
-    records = gallery.records(list(gallery.nearest(MEANINGS, query[text_meaning], limit)), FAMILY)
+    records = gallery.records(list(gallery.nearest(MEANINGS, query[text_meaning], limit)), [FAMILY])
     cosines = {id: max(float(record[meaning] @ query[text_meaning]), 0.0) for id, record in records.items()}
     return [Match(id, cosine, None, {"meaning": cosine}) for id, cosine in cosines.items()]
 

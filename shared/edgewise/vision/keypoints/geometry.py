@@ -6,11 +6,12 @@ others 2007) and nothing is left to chance. Points are complex numbers here.
 
 import cmath
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from edgewise.vision.arrays import Array
+from edgewise.vision.arrays import Array, end_to_end
 from edgewise.vision.bits import bits_set
 from edgewise.vision.compiled import kernel
 
@@ -60,14 +61,34 @@ def unpack_places(packed: Array, steps: int = 256) -> Array:
     return np.asarray(places)
 
 
-def align(query: Landmarks, other: Landmarks, importance: Array | None = None) -> Alignment:
-    """The map from `query` to `other` that has most support. The support is 0 where nothing matches.
+def align(query: Landmarks, others: Sequence[Landmarks], importance: Array | None = None) -> list[Alignment]:
+    """For each of `others`, the map from `query` that has most support. That is 0 where nothing matches.
 
     `importance` (float64, 0..1) scales each query keypoint's part in the support.
     """
-    pairs = mutual_matches(query.signatures, other.signatures)
     importance = np.ones(len(query.places)) if importance is None else importance
-    return Alignment(*_consensus(pairs, query.places, other.places, importance))
+    places, starts = end_to_end([other.places for other in others])
+    signatures = np.hstack([other.signatures for other in others])
+    supports, affines = _align_each(*query, importance, places, signatures, starts)
+    return list(map(Alignment, supports.tolist(), affines))
+
+
+@kernel
+def _align_each(
+    query_places: Array,
+    query_signatures: Array,
+    importance: Array,
+    places: Array,
+    signatures: Array,
+    starts: Array,
+) -> tuple[Array, Array]:
+    supports, affines = np.empty(len(starts) - 1), np.empty((len(starts) - 1, 6))
+    for k in range(len(supports)):
+        pairs = mutual_matches(query_signatures, signatures[:, starts[k] : starts[k + 1]].copy())
+        supports[k], affine = _consensus(pairs, query_places, places[starts[k] : starts[k + 1]], importance)
+        for place, value in enumerate(affine.flat):
+            affines[k, place] = value
+    return supports, affines.reshape(-1, 2, 3)
 
 
 @kernel

@@ -1,8 +1,10 @@
 """Histograms of oriented gradients (Dalal and Triggs 2005) of the part of a sketch within a window."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from edgewise.vision.arrays import Array
+from edgewise.vision.arrays import Array, end_to_end
 from edgewise.vision.compiled import kernel
 from edgewise.vision.shapes.sketches import ANGLES, SKETCH_SIDE
 
@@ -33,10 +35,22 @@ def describe_windows(sketch: Array, windows: Array) -> Array:
         sketch: dashes, as from `make_sketch`.
         windows: uint8, N x 4: left, top, right and bottom in the sketch's coordinates.
     """
-    histograms = np.zeros((len(windows), 2, ORIENTATIONS, CELLS, CELLS), np.float32)
-    for window, histogram in zip(windows, histograms, strict=True):
-        _describe(sketch, window, histogram)
+    described: Array = describe_sketches([sketch], windows[None])[0]
+    return described
+
+
+def describe_sketches(sketches: Sequence[Array], windows: Array) -> Array:
+    """`describe_windows` of several sketches, each with as many windows."""
+    histograms = np.zeros((*windows.shape[:2], 2, ORIENTATIONS, CELLS, CELLS), np.float32)
+    _describe_each(*end_to_end(sketches), np.ascontiguousarray(windows), histograms)
     return histograms
+
+
+@kernel
+def _describe_each(dashes: Array, starts: Array, windows: Array, histograms: Array) -> None:
+    for k in range(len(windows)):
+        for window in range(windows.shape[1]):
+            _describe(dashes[starts[k] : starts[k + 1]], windows[k, window], histograms[k, window])
 
 
 @kernel

@@ -17,8 +17,12 @@ _PART_SIGMA = 2.0
 _REACH = 2
 _SHIFT_COST = 0.015
 _PADDED = CELLS + 2 * _REACH
+#: A padded row, rounded up to a whole number of vectors.
+_WIDTH = 24
+#: What a cell keeps of its own orientation, and takes of each that is next to it.
+_OWN_SHARE, _NEIGHBOUR_SHARE = np.float32(0.7), np.float32(0.15)
 #: The share of its blurred surroundings that is taken from each cell, which makes clutter cancel out.
-_SURROUND = 0.4
+_SURROUND = np.float32(0.4)
 _SURROUND_SIGMA = 2.5
 
 
@@ -30,40 +34,27 @@ def shape_codes(histograms: Array) -> Array:
     return unit((harmonics @ spatial).reshape(len(histograms), -1)[:, order] * gain)
 
 
-def chi_squared_similarity(first: Array, second: Array) -> float:
-    """1 less the χ² distance of two histograms, in cells of twice the size: 0 if they share no bin."""
-    pooled = (
-        np.stack([first, second])
-        .reshape(2, 2, ORIENTATIONS, CELLS // 2, 2, CELLS // 2, 2)
-        .sum(axis=(1, 4, 6))
-    )
-    a, b = pooled / np.maximum(pooled.sum(axis=(1, 2, 3), keepdims=True), 1e-9)
-    return float(2 * np.sum(a * b / np.maximum(a + b, 1e-12)))
+def chi_squared_similarities(first: Array, choices: Array, second: Array) -> Array:
+    """1 less the χ² distance of each of `second` from its choice of `first`: 0 if they share no bin.
+
+    The histograms are compared in cells of twice the size.
+    """
+    pooled = np.stack([first[choices], second])
+    pooled = pooled.reshape(2, -1, 2, ORIENTATIONS, CELLS // 2, 2, CELLS // 2, 2).sum(axis=(2, 5, 7))
+    a, b = pooled / np.maximum(pooled.sum(axis=(2, 3, 4), keepdims=True), 1e-9)
+    return np.asarray(2 * np.sum(a * b / np.maximum(a + b, 1e-12), axis=(1, 2, 3)))
 
 
-def elastic_templates(histograms: Array) -> Array:
-    """What `elastic_similarity` compares: unit vectors, in which a line counts for more where it is alone."""
-    mixing, blur = _smoothing()
-    planes = np.sqrt(mixing @ histograms.reshape(-1, ORIENTATIONS, CELLS**2)).reshape(-1, CELLS, CELLS)
-    planes -= _SURROUND * blur @ (planes.reshape(-1, CELLS) @ blur).reshape(planes.shape)
-    templates = np.zeros((len(histograms), 2 * ORIENTATIONS, _PADDED, _PADDED), np.float32)
-    inner = templates[..., _REACH:-_REACH, _REACH:-_REACH]
-    inner[:] = unit(planes.reshape(-1, 2 * ORIENTATIONS * CELLS**2)).reshape(inner.shape)
-    return templates
-
-
-def elastic_similarity(first: Array, second: Array) -> float:
-    """The cosine of two templates, when each part of either may shift to where it fits the other best."""
-    flat = (2 * ORIENTATIONS, _PADDED**2)
-    return _elastic(first.reshape(flat), second.reshape(flat), _part_weights())
+def elastic_similarities(first: Array, choices: Array, second: Array) -> Array:
+    """The cosine of each of `second` with its choice of `first`, when each part of either may shift."""
+    return _elastic_each(np.ascontiguousarray(first), choices, second, _surround_blur(), _part_weights())
 
 
 @cache
-def _smoothing() -> tuple[Array, Array]:
-    """Matrices that mix neighbouring orientations, and that blur along one axis of the grid."""
-    same = np.eye(ORIENTATIONS, dtype=np.float32)
+def _surround_blur() -> Array:
+    """The matrix that blurs along one axis of the grid. Its rows are padded to a whole number of vectors."""
     blur = _bumps(np.arange(CELLS), _SURROUND_SIGMA)
-    return 0.7 * same + 0.15 * (np.roll(same, 1, 0) + np.roll(same, -1, 0)), blur / blur.sum(axis=1).max()
+    return np.pad(blur / blur.sum(axis=1).max(), ((0, 0), (_REACH, _WIDTH - CELLS - _REACH)))
 
 
 def _bumps(centres: Array, sigma: float) -> Array:
@@ -96,35 +87,80 @@ def _code_basis() -> tuple[Array, Array, Array, Array]:
 
 
 @kernel
+def _elastic_each(first: Array, choices: Array, second: Array, blur: Array, part_weights: Array) -> Array:
+    templates = [_elastic_template(first[k], blur) for k in range(len(first))]
+    similarities = np.empty(len(second))
+    for k in range(len(second)):
+        similarities[k] = _elastic(templates[choices[k]], _elastic_template(second[k], blur), part_weights)
+    return similarities
+
+
+@kernel
+def _elastic_template(histogram: Array, blur: Array) -> Array:
+    """A unit vector, in which a line counts for more where it is alone: planes x padded cells."""
+    counts = histogram.reshape(2 * ORIENTATIONS, CELLS**2)
+    spread = blur.ravel()
+    template = np.zeros((len(counts), _PADDED * _WIDTH), np.float32)
+    roots, across = np.empty(CELLS**2, np.float32), np.empty(CELLS * _WIDTH, np.float32)
+    for plane in range(len(counts)):
+        first = plane - plane % ORIENTATIONS
+        before, after = first + (plane - 1) % ORIENTATIONS, first + (plane + 1) % ORIENTATIONS
+        for cell in range(CELLS**2):
+            beside = counts[before, cell] + counts[after, cell]
+            roots[cell] = np.sqrt(_OWN_SHARE * counts[plane, cell] + _NEIGHBOUR_SHARE * beside)
+        for row in range(CELLS):
+            for column in range(_WIDTH):
+                total = np.float32(0)
+                for other in range(CELLS):
+                    total += roots[row * CELLS + other] * spread[other * _WIDTH + column]
+                across[row * _WIDTH + column] = total
+        for row in range(CELLS):
+            line = template[plane, (row + _REACH) * _WIDTH :]
+            for column in range(_WIDTH):
+                total = np.float32(0)
+                for other in range(CELLS):
+                    total += blur[row, _REACH + other] * across[other * _WIDTH + column]
+                line[column] = -_SURROUND * total
+            for column in range(CELLS):
+                line[_REACH + column] += roots[row * CELLS + column]
+    values, power = template.ravel(), np.float32(0)
+    for place in range(len(values)):
+        power += values[place] * values[place]
+    scale = np.float32(1 / max(np.sqrt(power), 1e-12))
+    for place in range(len(values)):
+        values[place] *= scale
+    return template
+
+
+@kernel
 def _elastic(first: Array, second: Array, part_weights: Array) -> float:
-    begin = _REACH * _PADDED + _REACH
-    size = _PADDED**2 - 2 * begin
-    agreement = np.zeros(CELLS * _PADDED, np.float32)
-    rows = np.empty(CELLS, np.float32)
-    best = np.full((2, _PARTS, _PARTS), -1.0)
+    begin = _REACH * _WIDTH + _REACH
+    size = (CELLS - 1) * _WIDTH + CELLS
+    agreement = np.zeros(CELLS * _WIDTH, np.float32)
+    rows = np.empty(_WIDTH, np.float32)
+    best = np.full((2, _PARTS, _PARTS), -1.0, np.float32)
+    still = first.ravel()[begin:]
     for dy in range(-_REACH, _REACH + 1):
         for dx in range(-_REACH, _REACH + 1):
-            agreement[:] = 0
-            for plane in range(len(first)):
-                still, shifted = first[plane, begin:], second[plane, begin + dy * _PADDED + dx :]
-                for i in range(size):
-                    agreement[i] += still[i] * shifted[i]
-            keep = 1 - _SHIFT_COST * np.sqrt(dx * dx + dy * dy)
+            shifted = second.ravel()[begin + dy * _WIDTH + dx :]
+            for cell in range(size):
+                total = np.float32(0)
+                for plane in range(2 * ORIENTATIONS):
+                    total += still[plane * _PADDED * _WIDTH + cell] * shifted[plane * _PADDED * _WIDTH + cell]
+                agreement[cell] = total
+            keep = np.float32(1 - _SHIFT_COST * np.sqrt(dx * dx + dy * dy))
             # The parts of `first` stand still over its cells; those of `second` move with the shift.
             for side in range(2):
-                down, across = (
-                    part_weights[:, 2 * _REACH + side * dy :],
-                    part_weights[:, 2 * _REACH + side * dx :],
-                )
                 for part_row in range(_PARTS):
-                    rows[:] = 0
-                    for r in range(CELLS):
-                        line, share = agreement[r * _PADDED :], down[part_row, r]
-                        for c in range(CELLS):
-                            rows[c] += share * line[c]
+                    down = part_weights[part_row, 2 * _REACH + side * dy :]
+                    for column in range(_WIDTH):
+                        total = np.float32(0)
+                        for row in range(CELLS):
+                            total += down[row] * agreement[row * _WIDTH + column]
+                        rows[column] = total
                     for part_column in range(_PARTS):
-                        fit = np.float32(0)
-                        for c in range(CELLS):
-                            fit += across[part_column, c] * rows[c]
+                        across, fit = part_weights[part_column, 2 * _REACH + side * dx :], np.float32(0)
+                        for column in range(CELLS):
+                            fit += across[column] * rows[column]
                         best[side, part_row, part_column] = max(best[side, part_row, part_column], keep * fit)
     return float(best.sum() / 2)

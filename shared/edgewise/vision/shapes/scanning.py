@@ -56,8 +56,8 @@ def scan_template(drawing: Array) -> ScanTemplate:
     return ScanTemplate(both.reshape(2, _CELLS, -1), float(np.divide(*(high - low))))
 
 
-def scan(sketch: Array, rgb: Array, template: ScanTemplate) -> tuple[Array, Array]:
-    """Boxes all over a picture, as fractions of its sides, and how well the drawing fits each.
+def scan(sketch: Array, rgb: Array, template: ScanTemplate, count: int) -> tuple[Array, Array]:
+    """The `count` boxes that the drawing fits best, as fractions of the picture's sides, and how well.
 
     The picture's sketch has its clear outlines, and its gradients add the thin and the faint lines.
     """
@@ -68,6 +68,8 @@ def scan(sketch: Array, rgb: Array, template: ScanTemplate) -> tuple[Array, Arra
     cell_sizes = np.maximum(np.multiply.outer(_SIZES, largest).reshape(-1, 2) / _CELLS, 0.5)
     sums = _running_sums(np.vstack([sketch, _gradient_dashes(small)]))
     found = _slide(sums, room, cell_sizes, template.cells)
+    best = np.argpartition(-found[:, 4], min(count, len(found)) - 1)[:count]
+    found = found[best[np.lexsort((best, -found[best, 4]))]]
     return from_corners(found[:, :4]) / np.tile(room, 2), found[:, 4]
 
 

@@ -5,17 +5,20 @@ fractions of the picture's sides.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 
-from edgewise.vision.arrays import Array, checked_rgb
+from edgewise.vision.arrays import Array, checked_rgb, end_to_end
 from edgewise.vision.compiled import kernel
 from edgewise.vision.vectors import unit
 
 #: x, y, width and height, as fractions of a picture's sides.
 Box: TypeAlias = tuple[float, float, float, float]
+#: A likeness in 0..1, and the pose that has it.
+Fit: TypeAlias = tuple[float, Array]
 
 THUMBNAIL_SIDE = 40
 LAYOUT_SIZE = 4 * 4 + 2 * 3 * 3
@@ -48,7 +51,7 @@ def make_thumbnail(rgb: Array) -> Thumbnail:
 
 
 def make_template(rgb: Array) -> Array:
-    """A query as `best_pose` compares it: float32 luma and two chromas, each on a grid of 144 samples."""
+    """A query as `best_poses` compares it: float32 luma and two chromas, each on a grid of 144 samples."""
     samples = cv2.cvtColor(_squeezed(rgb, _GRID), cv2.COLOR_RGB2YCrCb).reshape(-1, 3)
     return np.ascontiguousarray(
         ((samples - [0, 128, 128]) * [1, _CHROMA_WEIGHT, _CHROMA_WEIGHT]).T, np.float32
@@ -99,9 +102,22 @@ def layouts(templates: Array) -> Array:
     return unit(np.hstack([luma.reshape(-1, 16), chroma.reshape(-1, 18)]))
 
 
-def best_pose(template: Array, thumbnail: Thumbnail, poses: Array) -> tuple[float, Array]:
-    """Take the one of `poses` that fits `template` best and adjust it. Returns its likeness, in 0..1, too."""
-    return _climb(template, *thumbnail, poses)
+def best_poses(template: Array, thumbnails: Sequence[Thumbnail], poses: Sequence[Array]) -> list[Fit]:
+    """In each thumbnail, take the one of its poses that fits `template` best, and adjust it."""
+    if not thumbnails:
+        return []
+    lumas, reds, blues = map(np.array, zip(*thumbnails, strict=True))
+    return _climb_each(template, lumas, reds, blues, *end_to_end(poses))
+
+
+@kernel
+def _climb_each(
+    template: Array, lumas: Array, reds: Array, blues: Array, poses: Array, starts: Array
+) -> list[Fit]:
+    return [
+        _climb(template, lumas[k], reds[k], blues[k], poses[starts[k] : starts[k + 1]])
+        for k in range(len(lumas))
+    ]
 
 
 @kernel
