@@ -48,13 +48,12 @@ class Shortlist:
         A negative part lowers the score. It is reported as 0, and the others shrink to add up.
         """
         similarity = min(max(sum(parts.values()), 0.0), 1.0)
-        shares = _scaled({name: max(part, 0.0) for name, part in parts.items()}, similarity)
-        if geometry is not None:
-            shares["geometry"] = (1 - similarity) * geometry.evidence**_GEOMETRY_EXPONENT
-        score = 1.0 if id in self.copies else _ALMOST_ONE * sum(shares.values())
-        return Match(id, score, None, _scaled(shares, score), geometry is not None and geometry.verified)
-
-
-def _scaled(parts: Mapping[str, float], total: float) -> dict[str, float]:
-    factor = total / (sum(parts.values()) or 1)
-    return {name: factor * part for name, part in parts.items()}
+        gains = {name: max(part, 0.0) for name, part in parts.items()}
+        shrinking = similarity / (sum(gains.values()) or 1)
+        confirmed = (1 - similarity) * geometry.evidence**_GEOMETRY_EXPONENT if geometry else 0.0
+        score = 1.0 if id in self.copies else _ALMOST_ONE * (similarity + confirmed)
+        factor = score / (similarity + confirmed or 1)
+        shares = {name: factor * shrinking * gain for name, gain in gains.items()}
+        if geometry:
+            shares["geometry"] = factor * confirmed
+        return Match(id, score, None, shares, bool(geometry and geometry.verified))

@@ -1,8 +1,10 @@
 """Search by photo: pictures like this one."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from edgewise.analysis.feature import Analysis
+from edgewise.analysis.feature import Analysis, Feature, Record
 from edgewise.analysis.features import regions
 from edgewise.analysis.features.keypoints import WORDS, query_words
 from edgewise.retrieval.fusion import Shortlist
@@ -10,7 +12,7 @@ from edgewise.retrieval.method import Gallery, Match, Method
 from edgewise.retrieval.verification import verify
 from edgewise.vision.regions.appearance import ASPECTS, AXES
 from edgewise.vision.regions.colour_edges import tanimoto
-from edgewise.vision.regions.region_sets import irm_similarity
+from edgewise.vision.regions.region_sets import RegionCodes, irm_similarities
 
 #: They add up to 1. docs/methods/regions.md says how they were chosen.
 WEIGHTS = {"colour": 0.15, "texture": 0.25, "gradients": 0.25, "irm": 0.35}
@@ -27,11 +29,12 @@ def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match
     shortlist = Shortlist(query, gallery, limit, alike, sharing_words)
     own = query[regions.appearance_vector].astype(np.float32).reshape(-1, AXES)
     matches = []
+    by_regions = region_similarities(query, shortlist.records, regions.region_codes)
     checks = verify(query, list(shortlist.records.values()))
     for (id, record), check in zip(shortlist.records.items(), checks, strict=True):
         cosines = np.vecdot(own, record[regions.appearance_vector].reshape(-1, AXES))
         similarity = dict(zip(ASPECTS, cosines.tolist(), strict=True))
-        similarity["irm"] = irm_similarity(query[regions.region_codes], record[regions.region_codes])
+        similarity["irm"] = by_regions[id]
         parts = {name: weight * similarity[name] for name, weight in WEIGHTS.items()}
         matches.append(shortlist.match(id, parts, check))
     return matches
@@ -40,11 +43,16 @@ def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match
 def by_irm(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Integrated Region Matching of the regions' CEDD."""
     shortlist = Shortlist(query, gallery, limit, _looking_alike(query, gallery, limit, {"irm": 1.0}))
-    own = query[regions.region_codes]
-    return [
-        shortlist.match(id, {"irm": irm_similarity(own, record[regions.region_codes])})
-        for id, record in shortlist.records.items()
-    ]
+    similarities = region_similarities(query, shortlist.records, regions.region_codes)
+    return [shortlist.match(id, {"irm": similarity}) for id, similarity in similarities.items()]
+
+
+def region_similarities(
+    query: Analysis, records: Mapping[str, Record], codes: Feature[RegionCodes]
+) -> dict[str, float]:
+    """By IRM, with either kind of `codes` for the regions."""
+    others = [record[codes] for record in records.values()]
+    return dict(zip(records, irm_similarities(query[codes], others) if others else [], strict=True))
 
 
 def by_cedd(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:

@@ -13,10 +13,10 @@ from edgewise.analysis.features.regions import appearance_vector
 from edgewise.retrieval.deep.neighbours import likeness, shared_scores
 from edgewise.retrieval.fusion import Shortlist
 from edgewise.retrieval.method import Gallery, Match
+from edgewise.retrieval.photo import region_similarities
 from edgewise.retrieval.verification import verify_likely
 from edgewise.runtime.background import in_background
 from edgewise.vision.arrays import Array
-from edgewise.vision.regions.region_sets import irm_similarity
 from edgewise.vision.vectors import unit
 
 WEIGHTS = {"network": 0.55, "regions": 0.2, "irm": 0.1, "look": 0.15}
@@ -48,10 +48,8 @@ def among_neighbours(
     parts = _cosine_parts(query, records)
     similarities = {id: sum(each.values()) for id, each in parts.items()}
     checking = in_background(verify_likely, query, records, similarities, sharing_words, limit)
-    for id, record in records.items():
-        parts[id]["irm"] = WEIGHTS["irm"] * irm_similarity(
-            query[deep_region_codes], record[deep_region_codes]
-        )
+    for id, similarity in region_similarities(query, records, deep_region_codes).items():
+        parts[id]["irm"] = WEIGHTS["irm"] * similarity
     links = None if gallery.pairwise else alike(records.values())
     pairs = [shortlist.match(id, parts[id], check) for id, check in checking.result().items()]
     if links is None:
@@ -79,10 +77,8 @@ def by_irm(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     query = query[without_boxes]
     nearest = gallery.nearest(EMBEDDING, query[embedding], max(limit, _CANDIDATES))
     shortlist = Shortlist(query, gallery, limit, nearest)
-    return [
-        shortlist.match(id, {"irm": irm_similarity(query[deep_region_codes], record[deep_region_codes])})
-        for id, record in shortlist.records.items()
-    ]
+    similarities = region_similarities(query, shortlist.records, deep_region_codes)
+    return [shortlist.match(id, {"irm": similarity}) for id, similarity in similarities.items()]
 
 
 def _expanded(query: Analysis, gallery: Gallery, limit: int) -> dict[str, float]:

@@ -1,9 +1,11 @@
 """Integrated Region Matching (Li, Wang and Wiederhold 2000), for regions with any descriptor."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from edgewise.errors import InvalidInputError
-from edgewise.vision.arrays import Array
+from edgewise.vision.arrays import Array, end_to_end
 from edgewise.vision.compiled import kernel
 
 #: The rank of a region that has no weight left.
@@ -20,11 +22,23 @@ def irm_distance(distances: Array, first_weights: Array, second_weights: Array) 
         raise InvalidInputError(
             f"expected {len(first_weights)} x {len(second_weights)} distances, but got {np.shape(distances)}"
         )
-    return _match(
-        np.ascontiguousarray(distances, np.float32),
-        np.array(first_weights, np.float64),
-        np.array(second_weights, np.float64),
-    )
+    return float(irm_distances(np.transpose(distances), first_weights, [second_weights])[0])
+
+
+def irm_distances(distances: Array, first_weights: Array, others_weights: Sequence[Array]) -> Array:
+    """`irm_distance` to several pictures. `distances` has a row for each region of each of them in turn."""
+    weights, starts = end_to_end(others_weights)
+    supply, demands = np.array(first_weights, np.float64), weights.astype(np.float64)
+    return _match_each(np.ascontiguousarray(distances, np.float32), supply, demands, starts)
+
+
+@kernel
+def _match_each(distances: Array, supply: Array, demands: Array, starts: Array) -> Array:
+    totals = np.empty(len(starts) - 1)
+    for k in range(len(totals)):
+        own = slice(starts[k], starts[k + 1])
+        totals[k] = _match(distances[own].T.copy(), supply.copy(), demands[own])
+    return totals
 
 
 @kernel

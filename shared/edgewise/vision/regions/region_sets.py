@@ -1,6 +1,6 @@
 """A picture as a weighted set of regions, and the ways to compare two such sets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from edgewise.vision.arrays import Array
 from edgewise.vision.regions.appearance import whiten
 from edgewise.vision.regions.cells import centrality
 from edgewise.vision.regions.colour_edges import region_cedds
-from edgewise.vision.regions.irm import irm_distance
+from edgewise.vision.regions.irm import irm_distances
 from edgewise.vision.vectors import unit
 
 CODEBOOK_WORDS = 200
@@ -59,9 +59,16 @@ def encode_regions(regions: RegionSet, model: Mapping[str, Array] | None = None)
 
 def irm_similarity(first: RegionCodes, second: RegionCodes) -> float:
     """The weighted mean cosine of the pairs of regions that IRM matches."""
+    return irm_similarities(first, [second])[0]
+
+
+def irm_similarities(first: RegionCodes, others: Sequence[RegionCodes]) -> list[float]:
     # Products of whole numbers are exact, so the pairs fall in the same order on every machine.
-    products = first.codes.astype(np.float32) @ second.codes.astype(np.float32).T
-    return -irm_distance(-products, first.weights, second.weights) / _CODE_LENGTH**2
+    codes = np.concatenate([other.codes for other in others]).astype(np.float32)
+    distances = irm_distances(
+        codes @ -first.codes.T.astype(np.float32), first.weights, [other.weights for other in others]
+    )
+    return list((distances / -(_CODE_LENGTH**2)).tolist())
 
 
 def saliency(regions: RegionSet) -> Array:

@@ -128,29 +128,35 @@ def _cell_roots(sums: Array, columns: Array, rows: Array) -> Array:
 @kernel
 def _slide(sums: Array, room: Array, cell_sizes: Array, templates: Array) -> Array:
     """Windows move by half a cell, so each of four grids of cells serves a quarter of them."""
-    found = [(0.0, 0.0, room[0], room[1], 0.0)]  # a sliver of a picture has no other
+    most = 1 + 4 * int((room[0] * room[1] / (cell_sizes[:, 0] * cell_sizes[:, 1])).sum())
+    found, count = np.empty((most, 5)), 1
+    found[0] = 0.0, 0.0, room[0], room[1], 0.0  # a sliver of a picture has no other
     for width, height in cell_sizes:
         for across, down in ((0.0, 0.0), (0.5, 0.0), (0.0, 0.5), (0.5, 0.5)):
             columns = np.rint(np.arange(across * width, room[0] + 0.01, width)).astype(np.int64)
             rows = np.rint(np.arange(down * height, room[1] + 0.01, height)).astype(np.int64)
-            if min(len(columns), len(rows)) <= _CELLS:
-                continue
-            cells = _cell_roots(sums, columns, rows)
-            for top in range(len(rows) - _CELLS):
-                for left in range(len(columns) - _CELLS):
-                    fit = _fit(cells, top, left, templates)
-                    right, bottom = columns[left + _CELLS], rows[top + _CELLS]
-                    found.append((float(columns[left]), float(rows[top]), float(right), float(bottom), fit))
-    return np.array(found)
+            if min(len(columns), len(rows)) > _CELLS:
+                count += _fit_windows(
+                    _cell_roots(sums, columns, rows), columns, rows, templates, found[count:]
+                )
+    return found[:count]
 
 
 @kernel
-def _fit(cells: Array, top: int, left: int, templates: Array) -> float:
-    drawn = mirrored = power = np.float32(0)
-    for row in range(_CELLS):
-        for i in range(_CELLS * _ORIENTATIONS):
-            seen = cells[np.uint32(top + row), np.uint32(left * _ORIENTATIONS + i)]
-            drawn += seen * templates[0, row, i]
-            mirrored += seen * templates[1, row, i]
-            power += seen * seen
-    return float(max(drawn, mirrored) / np.sqrt(power + _FAINT_POWER))
+def _fit_windows(cells: Array, columns: Array, rows: Array, templates: Array, found: Array) -> int:
+    """Write the corners and the fit of each window of one grid into `found`, and count them."""
+    count = 0
+    for top in range(len(rows) - _CELLS):
+        for left in range(len(columns) - _CELLS):
+            drawn = mirrored = power = np.float32(0)
+            for i in range(_CELLS * _ORIENTATIONS):  # outside, so that it is the loop that vectorizes
+                for row in range(_CELLS):
+                    seen = cells[np.uint64(top + row), np.uint64(left * _ORIENTATIONS + i)]
+                    drawn += seen * templates[0, row, i]
+                    mirrored += seen * templates[1, row, i]
+                    power += seen * seen
+            found[count, 0], found[count, 1] = columns[left], rows[top]
+            found[count, 2], found[count, 3] = columns[left + _CELLS], rows[top + _CELLS]
+            found[count, 4] = max(drawn, mirrored) / np.sqrt(power + _FAINT_POWER)
+            count += 1
+    return count

@@ -1,10 +1,13 @@
 """The best points of some segments. Each function takes those rows that pass the query's filter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import starmap
+from typing import Any
 
 import numpy as np
 
 from edgewise.analysis.family import Sparse
+from edgewise.runtime.background import on_all_cores
 from edgewise.store.vectors.embedded.segment import Segment, Selection
 from edgewise.store.vectors.embedded.sign_codes import Probe
 from edgewise.vision.arrays import Array
@@ -12,26 +15,27 @@ from edgewise.vision.arrays import Array
 #: Sign codes pick the rows that are scored exactly: this many at least, this many for each that is asked
 #: for, and this share of all that pass the filter. More would find more of the true best, and take longer.
 _FEWEST_RESCORED, _RESCORED_FOR_EACH, _RESCORED_SHARE = 6_000, 20, 0.01
+_POINTS_FOR_ONE_CORE = 100_000
 
 
 def nearest_dense(allowed: Selection, space: str, query: Array, limit: int) -> dict[str, float]:
     query = np.array(query, np.float32, ndmin=2, order="C")
     coded = [(segment, mask) for segment, mask in allowed if space in segment.codes and mask.any()]
-    count = sum(np.count_nonzero(mask) for _, mask in coded)
+    count = sum(int(np.count_nonzero(mask)) for _, mask in coded)
     rescored = int(max(_FEWEST_RESCORED, _RESCORED_FOR_EACH * limit, _RESCORED_SHARE * count))
     likely: dict[Segment, Array] = {}
     if count > 2 * rescored:
         probe = Probe.of(query)
-        estimates = [
-            each.codes[space].estimates(probe, each.columns[space].starts, mask) for each, mask in coded
-        ]
+        estimates = _each(
+            lambda one, mask: one.codes[space].estimates(probe, one.columns[space].starts, mask), coded, count
+        )
         likely = dict(zip((segment for segment, _ in coded), _highest(estimates, rescored), strict=True))
-    rows = [likely[segment] if segment in likely else np.flatnonzero(mask) for segment, mask in allowed]
-    scores = [
-        segment.columns[space].scores(query, some) for (segment, _), some in zip(allowed, rows, strict=True)
+    chosen = [
+        (segment, likely[segment] if segment in likely else np.flatnonzero(mask)) for segment, mask in allowed
     ]
-    best = zip(allowed, rows, scores, _highest(scores, limit), strict=True)
-    return _by_key([(segment, some[places], own[places]) for (segment, _), some, own, places in best])
+    scores = _each(lambda segment, rows: segment.columns[space].scores(query, rows), chosen, count)
+    best = zip(chosen, scores, _highest(scores, limit), strict=True)
+    return _by_key([(segment, rows[places], own[places]) for (segment, rows), own, places in best])
 
 
 def nearest_sparse(allowed: Selection, space: str, query: Sparse, limit: int) -> dict[str, float]:
@@ -46,9 +50,15 @@ def nearest_sparse(allowed: Selection, space: str, query: Sparse, limit: int) ->
         if counts.any() and mask.any():
             sharing.append((segment, spans, mask))
     weights = (query.values * np.log1p((total - holders + 0.5) / (holders + 0.5))).astype(np.float32)
-    scores = [segment.columns[space].scores(spans, weights, mask) for segment, spans, mask in sharing]
+    scores = _each(lambda one, spans, mask: one.columns[space].scores(spans, weights, mask), sharing, total)
     best = zip(sharing, scores, _highest(scores, limit), strict=True)
     return _by_key([(segment, rows, own[rows]) for (segment, _, _), own, rows in best])
+
+
+def _each(scan: Callable[..., Array], arguments: Sequence[tuple[Any, ...]], points: int) -> list[Array]:
+    """`scan` of each segment's arguments. With many points, the cores share the segments."""
+    fewest = 1 if points > _POINTS_FOR_ONE_CORE else len(arguments)
+    return on_all_cores(lambda some: list(starmap(scan, some)), arguments, fewest)
 
 
 def _highest(scores: Sequence[Array], count: int) -> list[Array]:
