@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from edgewise.client.arguments import as_text, make_box, make_filter, narrowing_filter
-from edgewise.client.metadata import make_metadata
+from edgewise.client.arguments import make_box, make_filter, narrowing_filter
+from edgewise.client.metadata import as_text, make_metadata
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.drawings import is_stroke_file, read_strokes
 from edgewise.protocol.limits import MAX_RESULTS

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from edgewise.client.arguments import as_list, as_text, make_timestamp
+from edgewise.client.arguments import as_list, make_timestamp
 from edgewise.client.known_files import KnownFiles
-from edgewise.client.metadata import make_metadata
+from edgewise.client.metadata import as_text, make_metadata
 from edgewise.client.results import AddResult
 from edgewise.client.sending import Prepared, batches, request_from, send
 from edgewise.client.uploads import Addable, Upload, each_picture, file_bytes, held_bytes

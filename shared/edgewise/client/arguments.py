@@ -11,7 +11,7 @@ import numpy as np
 from google.protobuf.timestamp_pb2 import Timestamp
 from numpy.typing import NDArray
 
-from edgewise.client.metadata import as_text as as_text
+from edgewise.client.metadata import as_text
 from edgewise.client.results import ImageInfo
 from edgewise.client.where import Where, make_conditions
 from edgewise.errors import InvalidInputError

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from edgewise.client.arguments import as_text
 from edgewise.client.disks import Disks
+from edgewise.client.metadata import as_text
 from edgewise.client.results import AddResult
 from edgewise.errors import InvalidInputError
 from edgewise.protocol.api import Api
@@ -108,12 +108,10 @@ class KnownFiles:
         relabelled = {each.place: details for each, details in given if _lacks(each.entry, details)}
         errors = self._update([(ids[place], details) for place, details in relabelled.items() if ids[place]])
         for place, path, entry, _ in self._known:
-            if (
-                error := errors.get(ids[place])
-                if ids[place]
-                else "its entry was deleted meanwhile: add it again"
-            ):
-                yield place, AddResult(ids[place] or None, path, "failed", error)
+            if not ids[place]:
+                yield place, AddResult(None, path, "failed", "its entry was deleted meanwhile: add it again")
+            elif error := errors.get(ids[place]):
+                yield place, AddResult(ids[place], path, "failed", error)
             else:
                 change: Literal["replaced", "unchanged"] = "replaced" if place in relabelled else "unchanged"
                 yield place, AddResult(ids[place], path, change if ids[place] == entry.id else "moved")

@@ -41,6 +41,6 @@ def cut_from_file(query: Query, api: Api) -> None:
 
 def lacking_detail(api: Api) -> tuple[Sequence[str], Sequence[Path]]:
     """Of the photos that lack detail: the ids of those whose original is stored, and the others' files."""
-    lacking = list(filter(lacks_detail, listed(api.search.list_images, ListImagesRequest(page_size=1000))))
+    lacking = list(filter(lacks_detail, listed(api.search.list_images, ListImagesRequest())))
     files = (unchanged_file(image) for image in lacking if not image.has_original)
     return [image.id for image in lacking if image.has_original], list(filter(None, files))

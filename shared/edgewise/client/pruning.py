@@ -21,6 +21,8 @@ from edgewise.v1.search_pb2 import (
     MoveFilesRequest,
 )
 
+_FILES_AT_ONCE = 100
+
 
 class Pruned(NamedTuple):
     deleted: int
@@ -53,7 +55,7 @@ def prune(folders: Iterable[str | os.PathLike[str]], api: Api) -> Pruned:
                 spared.add(str(folder))
             else:
                 gone.append(image)
-    return Pruned(sum(_remove(some, api) for some in in_calls(gone, 100)), sorted(spared))
+    return Pruned(sum(_remove(some, api) for some in in_calls(gone, _FILES_AT_ONCE)), sorted(spared))
 
 
 def _remove(gone: Sequence[Image], api: Api) -> int:

@@ -1,64 +1,48 @@
 """The methods that `Index` and `Client` share. Both call the same `Api`, so they cannot disagree."""
 
-import itertools
-import math
 import os
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgewise.client.alerting import Alerting
 from edgewise.client.arguments import (
     Filters,
     OrderName,
     QueryPicture,
     as_list,
-    as_text,
     choices,
-    make_box,
     make_filter,
     make_page,
     make_query,
     make_timestamp,
-    narrowing_filter,
 )
-from edgewise.client.metadata import Metadata, make_metadata
+from edgewise.client.metadata import Metadata, as_text, make_metadata
 from edgewise.client.notebook import Hits
 from edgewise.client.originals import cut_from_file, lacking_detail
-from edgewise.client.results import AddResult, Alert, AlertMatch, DuplicateGroup, Hit, ImageInfo, Track
-from edgewise.errors import InvalidInputError, NotFoundError, RecipeError, UnavailableError
-from edgewise.protocol.api import Api, in_calls, listed
+from edgewise.client.reindexing import add_detail, wait_for_reindex
+from edgewise.client.results import AddResult, DuplicateGroup, Hit, ImageInfo, Track
+from edgewise.errors import InvalidInputError
+from edgewise.protocol.api import in_calls, listed
 from edgewise.protocol.modes import ModeName
-from edgewise.v1 import alert_pb2, image_pb2, ingest_pb2, query_pb2, search_pb2, status_pb2
+from edgewise.v1 import image_pb2, ingest_pb2, search_pb2, status_pb2
 
 if TYPE_CHECKING:
     from edgewise.client.pruning import Pruned
     from edgewise.client.uploads import Addable
     from edgewise.sources.metadata_table import MetadataTable
 
-T = TypeVar("T")
+
+_LONG_POLL_SECONDS = 5
 
 
-class Session(ABC):
+class Session(Alerting):
     """Safe to share between threads."""
-
-    api: Api
-    _closed = False
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __len__(self) -> int:
         """The number of searchable images."""
@@ -125,8 +109,8 @@ class Session(ABC):
         request = make_page(limit, offset, order)
         request.query.CopyFrom(make_query(query, text, mode, box, method, min_score, make_filter(filters)))
         request.fold, request.without_boxes = fold, not boxes
-        self._ask(query, lambda api: cut_from_file(request.query, api))
-        found = self._ask(query, lambda api: api.search.search(request))
+        self._call_with_query(query, lambda api: cut_from_file(request.query, api))
+        found = self._call_with_query(query, lambda api: api.search.search(request))
         return Hits(map(Hit.of_hit, found.hits), lambda id, side: self.picture(id, side=side))
 
     def get(self, id: str, wait: float = 0) -> ImageInfo:
@@ -134,7 +118,7 @@ class Session(ABC):
         deadline = time.monotonic() + wait
         request = search_pb2.GetImageRequest(id=as_text(id))
         while True:
-            request.wait_seconds = min(deadline - time.monotonic(), 5)
+            request.wait_seconds = min(deadline - time.monotonic(), _LONG_POLL_SECONDS)
             image = self._call(lambda api: api.search.get_image(request)).image
             if image.state != image_pb2.STATE_PENDING or time.monotonic() >= deadline:
                 return ImageInfo.of(image)
@@ -174,11 +158,11 @@ class Session(ABC):
     ) -> Iterator[Track]:
         """What came and went, latest start first, fetched a page at a time.
 
-        `name` is that of one clip. `since` and `until` choose what was in view at any time between them.
+        `name` is one clip's name, or a Path to it. `since` and `until` choose what was in view at any time
+        between them.
         """
-        request = search_pb2.ListTracksRequest(
-            filter=make_filter(filters), name=as_text(os.fspath(name or ""))
-        )
+        clip = os.path.abspath(name) if isinstance(name, os.PathLike) else name or ""  # noqa: PTH100
+        request = search_pb2.ListTracksRequest(filter=make_filter(filters), name=as_text(clip))
 
         def pages() -> Iterator[Track]:
             while True:
@@ -258,113 +242,5 @@ class Session(ABC):
         request = search_pb2.ReindexRequest(profile=profile or "")
         request.parameters.update(parameters or {})
         recipe_id = self._call(lambda api: api.search.reindex(request)).recipe_id
-        while (status := self.status()).HasField("reindex"):
-            if status.reindex.error:
-                raise UnavailableError(
-                    f"the reindex is held up, and goes on once it can: {status.reindex.error}"
-                )
-            on_progress(status.reindex.done, status.reindex.total)
-            time.sleep(0.2)
-        if status.recipe_id != recipe_id:
-            raise RecipeError(f"another reindex, to {status.recipe_id}, took the place of this one")
-        self._add_detail(on_progress)
-
-    def _add_detail(self, on_progress: Callable[[int, int], object]) -> None:
-        ids, files = self._call(lacking_detail)
-        done, total = itertools.count(1), len(ids) + len(files)
-        for image_id in ids:
-            with suppress(NotFoundError):
-                self.replay(image_id)
-            on_progress(next(done), total)
-        self.add(files, on_result=lambda _: on_progress(next(done), total))
-        for image_id in ids:
-            with suppress(NotFoundError):
-                self.get(image_id, wait=math.inf)
-
-    def add_alert(
-        self,
-        name: str,
-        query: QueryPicture | None = None,
-        mode: ModeName | None = None,
-        *,
-        text: str | None = None,
-        box: Sequence[float] | None = None,
-        min_score: float | None = None,
-        zone: Sequence[float] | None = None,
-        cooldown_seconds: float | None = None,
-        **filters: Unpack[Filters],
-    ) -> Alert:
-        """Save a query, to be checked against each new image and track.
-
-        `zone` is a box in fractions of the picture. With a zone alone, whatever moves into it is a match.
-        """
-        wanted = narrowing_filter(filters, "watch")
-        if query is None and text is None and mode is None and box is None:
-            saved = query_pb2.Query(filter=wanted)
-        else:
-            saved = make_query(query, text, mode, box, None, min_score, wanted)
-        alert = alert_pb2.Alert(
-            name=as_text(name), query=saved, zone=make_box(zone), cooldown_seconds=cooldown_seconds
-        )
-        request = alert_pb2.CreateAlertRequest(alert=alert)
-        self._ask(query, lambda api: cut_from_file(request.alert.query, api))
-        return Alert.of(self._ask(query, lambda api: api.alerts.create_alert(request)).alert)
-
-    def alerts(self) -> list[Alert]:
-        saved = self._call(lambda api: api.alerts.list_alerts(alert_pb2.ListAlertsRequest())).alerts
-        return list(map(Alert.of, saved))
-
-    def remove_alert(self, name: str) -> None:
-        self._call(lambda api: api.alerts.delete_alert(alert_pb2.DeleteAlertRequest(name=as_text(name))))
-
-    def watch_alerts(
-        self, after: int | None = None, names: str | Iterable[str] = (), *, follow: bool = True
-    ) -> Iterator[AlertMatch]:
-        """The matches after the cursor `after` (0: all that are stored; None: from this call on), in order.
-
-        It waits for new ones, through any outage of the server, unless `follow` is false.
-        """
-        head = self._call(lambda api: api.alerts.list_alerts(alert_pb2.ListAlertsRequest())).cursor
-        request = alert_pb2.WatchAlertsRequest(after=head if after is None else after, names=as_list(names))
-        return self._watch(request, float("inf") if follow else head)
-
-    def _watch(self, request: alert_pb2.WatchAlertsRequest, last: float) -> Iterator[AlertMatch]:
-        while True:
-            api = self.api
-            try:
-                with closing(api.alerts.watch_alerts(request)) as responses:
-                    for response in responses:
-                        yield from map(AlertMatch.of, response.matches)
-                        request.after = response.cursor
-                        if response.cursor >= last:
-                            return
-            except UnavailableError:
-                if not self._recover(api):
-                    if self._closed or last < float("inf"):
-                        raise
-                    time.sleep(0.5)
-
-    def _call(self, action: Callable[[Api], T]) -> T:
-        while True:
-            api = self.api
-            try:
-                return action(api)
-            except UnavailableError:
-                if self._closed:
-                    raise UnavailableError(f"this {type(self).__name__} is closed") from None
-                if not self._recover(api):
-                    raise
-
-    def _ask(self, query: QueryPicture | None, action: Callable[[Api], T]) -> T:
-        try:
-            return self._call(action)
-        except NotFoundError as error:
-            if isinstance(query, str) and "no image with the id" in str(error):
-                raise NotFoundError(
-                    f"{query} is neither a file nor the id of a stored image. For words, use text= or --text"
-                ) from None
-            raise
-
-    def _recover(self, failed: Api) -> bool:
-        """Replace `api` where that can help, and say whether it did."""
-        return False
+        wait_for_reindex(self, recipe_id, on_progress)
+        add_detail(self, *self._call(lacking_detail), on_progress)
