@@ -5,9 +5,9 @@ import os
 import signal
 import sys
 
+from edgewise_services.runtime.cluster_settings import KafkaSettings
 from edgewise_services.runtime.consumer import Output, Subscription, consume
 from edgewise_services.runtime.kafka import linked
-from edgewise_services.runtime.settings import KafkaSettings
 
 
 async def serve(settings):

@@ -12,9 +12,9 @@ from aiokafka.errors import KafkaError
 
 from edgewise.errors import InvalidInputError, LimitError, UnavailableError
 from edgewise_services.runtime.attempts import MOST_DEATHS
+from edgewise_services.runtime.cluster_settings import KafkaSettings
 from edgewise_services.runtime.consumer import Subscription, consume
 from edgewise_services.runtime.kafka import client_options
-from edgewise_services.runtime.settings import KafkaSettings
 from tests.cluster.tools import KAFKA_USERS, Kafka
 from tests.waiting import PATIENCE_SECONDS
 

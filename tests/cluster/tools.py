@@ -8,8 +8,8 @@ import urllib.request
 from prometheus_client.parser import text_string_to_metric_families
 
 from deploy.cluster import Cluster
+from edgewise_services.runtime.cluster_settings import KafkaSettings
 from edgewise_services.runtime.kafka import linked, started
-from edgewise_services.runtime.settings import KafkaSettings
 from tests.programs import require_program
 
 KAFKA_USERS = {"services": "a-password-for-kafka"}

@@ -10,7 +10,7 @@ import yaml
 
 from deploy.cluster import SERVICES
 from deploy.processes import Process, free_port
-from edgewise_services.runtime.settings import KafkaSettings
+from edgewise_services.runtime.cluster_settings import KafkaSettings
 from edgewise_services.runtime.topics import LANES, Topics
 from tests.deploy.rendered import COMPONENT, OVERLAYS, manifests, of_kind, output, pods
 from tests.programs import require_program

@@ -14,9 +14,9 @@ from edgewise.protocol.ids import version_at
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.pipeline_pb2 import Picture
 from edgewise_services.gateway.backlog import Backlog, Meter, Sweep
+from edgewise_services.runtime.cluster_settings import KafkaSettings
 from edgewise_services.runtime.kafka import DEADLINE_SECONDS, Link, in_time, started, together
 from edgewise_services.runtime.metrics import CONSUMER_LAG, MESSAGES, RESENT
-from edgewise_services.runtime.settings import KafkaSettings
 from edgewise_services.runtime.topics import LANES, READERS, Topics
 
 log = logging.getLogger(__name__)

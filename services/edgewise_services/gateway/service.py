@@ -27,7 +27,7 @@ from edgewise.v1.search_pb2 import CheckFilesRequest, CheckFilesResponse
 from edgewise_services.gateway.cameras import CameraFeed
 from edgewise_services.gateway.folders import FolderFeed
 from edgewise_services.gateway.pipeline import KafkaPipeline
-from edgewise_services.runtime.kafka import run_on_kafka
+from edgewise_services.runtime.reconnecting import run_on_kafka
 from edgewise_services.runtime.retries import retrying
 from edgewise_services.runtime.service import connect_to_search, open_blobs, serving
 from edgewise_services.runtime.settings import Settings

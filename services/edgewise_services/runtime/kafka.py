@@ -1,15 +1,9 @@
-"""Staying on Kafka. Its clients can hang for good after an outage, so every call has a deadline, and any
-lasting fault ends the link: a new one then goes on from the committed offsets. The loss of one broker among
-several does not last, so the link rides it out.
-"""
+"""One connection to Kafka, with a deadline on every call. It outlasts the loss of one broker of several."""
 
 import asyncio
-import logging
-import signal
 import ssl
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -26,27 +20,22 @@ from aiokafka.errors import (
 )
 from aiokafka.structs import OffsetAndMetadata
 
-from edgewise.errors import EdgewiseError, InvalidInputError, LimitError, UnavailableError
-from edgewise_services.runtime.settings import KafkaSettings
+from edgewise.errors import InvalidInputError, LimitError, UnavailableError
+from edgewise_services.runtime.cluster_settings import KafkaSettings
 from edgewise_services.runtime.topics import Topics
 
-log = logging.getLogger(__name__)
-
 T = TypeVar("T")
-Work = Callable[["Link"], Coroutine[Any, Any, None]]
 
 DEADLINE_SECONDS = 20  # outlasts the election of new leaders, which takes up to 14 s
 _REQUEST_SECONDS = 4  # after this a silent broker is passed over for another
 REBALANCE_SECONDS = 30
 _CLOSING_SECONDS = 2
-_PROBE_SECONDS = 2
 _RETRY_SECONDS = 0.2
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 5
 
 
 @dataclass(frozen=True)
 class Link:
-    """The clients of one spell of being connected."""
+    """The clients of one connection. After a lasting fault they are all replaced."""
 
     settings: KafkaSettings
     topics: Topics
@@ -62,7 +51,7 @@ class Link:
             raise LimitError(f"its message of {len(value):,} bytes is too large for Kafka") from None
 
     async def partitions(self, topics: Sequence[str]) -> list[TopicPartition]:
-        described = await _patiently(partial(self.admin.describe_topics, list(topics)))
+        described = await _retried(partial(self.admin.describe_topics, list(topics)))
         return [
             TopicPartition(topic["topic"], partition["partition"])
             for topic in described
@@ -81,14 +70,14 @@ class Link:
                 raise CoordinatorNotAvailableError(f"{group} gave no offsets for {len(missing)} partitions")
             return dict(offsets)
 
-        return await _patiently(ask)
+        return await _retried(ask)
 
     async def bounds(
         self, consumer: AIOKafkaConsumer, partitions: Sequence[TopicPartition]
     ) -> tuple[dict[TopicPartition, int], dict[TopicPartition, int]]:
         """The offset of each partition's first message, and the one after its last."""
-        starts = await _patiently(partial(consumer.beginning_offsets, partitions))
-        return starts, await _patiently(partial(consumer.end_offsets, partitions))
+        starts = await _retried(partial(consumer.beginning_offsets, partitions))
+        return starts, await _retried(partial(consumer.end_offsets, partitions))
 
     def consumer(self, group: str | None = None) -> AIOKafkaConsumer:
         return AIOKafkaConsumer(
@@ -113,13 +102,6 @@ class Link:
     @property
     def joining_seconds(self) -> float:
         return self.settings.session_timeout + REBALANCE_SECONDS + DEADLINE_SECONDS
-
-
-def run_on_kafka(settings: KafkaSettings, work: Work) -> None:
-    """Run `work`, and again after any fault, until SIGTERM or Ctrl-C cancels it."""
-    client_options(settings)  # a bad certificate is no passing fault
-    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # it repeats itself ten times a second
-    asyncio.run(_until_stopped(settings, work))
 
 
 async def in_time(call: Awaitable[T], seconds: float = DEADLINE_SECONDS) -> T:
@@ -172,13 +154,13 @@ async def linked(settings: KafkaSettings) -> AsyncIterator[Link]:
     async with AsyncExitStack() as stack:
         admin = AIOKafkaAdminClient(**options)
         await stack.enter_async_context(started(admin, admin.close))
-        await _patiently(partial(_create_topics, admin, Topics(settings)))
+        await _retried(partial(_create_topics, admin, Topics(settings)))
         producer = AIOKafkaProducer(**options, enable_idempotence=True, max_batch_size=512 << 10)
         await stack.enter_async_context(started(producer, producer.stop))
         yield Link(settings, Topics(settings), admin, producer)
 
 
-async def _patiently(call: Callable[[], Awaitable[T]]) -> T:
+async def _retried(call: Callable[[], Awaitable[T]]) -> T:
     """The admin client asks a random broker, and only once. This asks until one answers, or the deadline."""
 
     async def repeat() -> T:
@@ -193,44 +175,6 @@ async def _patiently(call: Callable[[], Awaitable[T]]) -> T:
     return await in_time(repeat())
 
 
-async def _until_stopped(settings: KafkaSettings, work: Work) -> None:
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    loop.set_exception_handler(lambda _, context: log.debug("left by an ended link: %s", context))
-    for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, stop.set)
-    pause, last_fault = _FIRST_PAUSE_SECONDS, ""
-    while not stop.is_set():
-        began = time.monotonic()
-        attempt = asyncio.create_task(_attempt(settings, work))
-        await asyncio.wait([attempt, asyncio.create_task(stop.wait())], return_when=asyncio.FIRST_COMPLETED)
-        attempt.cancel()
-        await asyncio.wait([attempt])
-        await _end_other_tasks()
-        if time.monotonic() - began > 2 * DEADLINE_SECONDS:
-            pause, last_fault = _FIRST_PAUSE_SECONDS, ""
-        if not attempt.cancelled() and (fault := attempt.exception()) and str(fault) != last_fault:
-            _log_fault(fault, settings)
-            last_fault = str(fault)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(stop.wait(), pause)
-        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-
-
-async def _attempt(settings: KafkaSettings, work: Work) -> None:
-    async with linked(settings) as link:
-        await together(work(link), _probe(link))
-
-
-async def _probe(link: Link) -> None:
-    """An idle consumer would never notice that all brokers, or the topics, are gone."""
-    consumer = link.consumer()  # its own connections, where no request waits behind a slow write
-    async with started(consumer, consumer.stop):
-        while True:
-            await asyncio.sleep(_PROBE_SECONDS)
-            if link.topics.dead not in await in_time(consumer.topics()):  # it tries each broker in turn
-                raise UnavailableError("the topics are gone from Kafka")
-
-
 async def _create_topics(admin: AIOKafkaAdminClient, topics: Topics) -> None:
     while True:  # a broker lists a new topic only a moment later
         present = await admin.list_topics()
@@ -240,22 +184,6 @@ async def _create_topics(admin: AIOKafkaAdminClient, topics: Topics) -> None:
             if code and for_code(code) is not TopicAlreadyExistsError and not for_code(code).retriable:
                 raise UnavailableError(f"Kafka did not create the topic {name}: {reason}")
         await asyncio.sleep(0.1)
-
-
-async def _end_other_tasks() -> None:
-    while tasks := asyncio.all_tasks() - {asyncio.current_task()}:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks, timeout=0.1)
-
-
-def _log_fault(fault: BaseException, settings: KafkaSettings) -> None:
-    if isinstance(fault, KafkaError):
-        log.warning("Kafka at %s failed, and will be tried again: %s", settings.servers, fault)
-    elif isinstance(fault, UnavailableError):
-        log.warning("paused, and will try again: %s", fault)
-    else:
-        log.error("cannot go on: %s", fault, exc_info=None if isinstance(fault, EdgewiseError) else fault)
 
 
 def _tls_context(settings: KafkaSettings) -> ssl.SSLContext:

@@ -8,9 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ByteSize,
     Field,
     PositiveInt,
     SecretStr,
@@ -22,39 +20,23 @@ from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, Settin
 
 from edgewise.errors import InvalidInputError
 from edgewise.sources.camera import Camera
+from edgewise_services.runtime.cluster_settings import (
+    KafkaSettings,
+    PostgresSettings,
+    QdrantSettings,
+    S3Settings,
+)
 from edgewise_services.runtime.output_settings import MqttSettings, WebhookSettings, checked_url
-from edgewise_services.runtime.sections import Prefix, Section, UserPath
+from edgewise_services.runtime.sections import Duration, Section, Size, UserPath, check_pair
 
 DEFAULT_FILE = Path("edgewise.toml")
 MIN_KEY_LENGTH = 16
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
-
-
-def _seconds(duration: object) -> float:
-    # A bare number is refused: "30" could as well mean days as seconds, and retention deletes.
-    units = "s|sec|seconds?|min|minutes?|h|hours?|d|days?|w|weeks?"
-    if not (parts := re.fullmatch(rf"(\d+(?:\.\d+)?) *({units})", str(duration).strip().lower())):
-        raise ValueError('give a number with a unit, such as "90min", "12h" or "30d"')
-    return float(parts[1]) * _UNIT_SECONDS[parts[2][0]]
-
-
-def _with_unit(size: object) -> object:
-    if not (isinstance(size, str) and size.strip().lower().endswith("b") and "," not in size):
-        raise ValueError('give a number with a unit, such as "500MB" or "1.5TB"')
-    return size.strip()
 
 
 def _split(items: object) -> object:
     return [item.strip() for item in items.split(",") if item.strip()] if isinstance(items, str) else items
 
 
-def _check_pair(settings: BaseModel, first: str, second: str) -> None:
-    if bool(getattr(settings, first)) != bool(getattr(settings, second)):
-        raise ValueError(f"{first} and {second} go together")
-
-
-Duration = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
-Size = Annotated[ByteSize, BeforeValidator(_with_unit), Field(gt=0)]
 Port = Annotated[int, Field(ge=0, le=65_535)]
 Keys = Annotated[tuple[SecretStr, ...], NoDecode, BeforeValidator(_split)]
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
@@ -63,68 +45,6 @@ Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 class RetentionSettings(Section):
     age: Duration | None = None
     size: Size | None = None
-
-
-class KafkaSettings(Section):
-    servers: str = "127.0.0.1:9092"
-    prefix: Prefix = "edgewise"
-    partitions: PositiveInt = 6
-    replicas: PositiveInt | None = None
-    retention: Duration = 3_600
-    partition_size: Annotated[Size, Field(ge=8 << 20)] = ByteSize(128 << 20)
-    max_lag: PositiveInt = 500
-    max_live_lag: PositiveInt = 64
-    session_timeout: Duration = 10
-    tls: bool = False
-    tls_ca: UserPath | None = None
-    tls_cert: UserPath | None = None
-    tls_key: UserPath | None = None
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
-    username: str | None = None
-    password: SecretStr | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        _check_pair(self, "username", "password")
-        _check_pair(self, "tls_cert", "tls_key")
-        return self
-
-
-class QdrantSettings(Section):
-    url: Annotated[str, Field(pattern=r"^https?://[^/@]+/?$")] | None = None
-    key: SecretStr | None = None
-    tls_ca: UserPath | None = None
-    prefix: Prefix = "edgewise"
-    shards: PositiveInt = 1
-    replicas: PositiveInt = 1
-
-
-class PostgresSettings(Section):
-    url: str | None = None
-    password: SecretStr | None = None
-
-    @field_validator("url")
-    @classmethod
-    def _check_url(cls, url: str) -> str:
-        if not re.fullmatch(r"postgres(ql)?://([^:@/]+@)?[^@]+", url):
-            raise ValueError(
-                "give postgresql://USER@HOST:PORT/DATABASE, and any password as postgres.password"
-            )
-        return url
-
-
-class S3Settings(Section):
-    bucket: str | None = None
-    prefix: str | None = None
-    endpoint: Annotated[str, Field(pattern=r"^https?://[^@]+$")] | None = None
-    region: str | None = None
-    access_key: str | None = None
-    secret_key: SecretStr | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        _check_pair(self, "access_key", "secret_key")
-        return self
 
 
 class Settings(BaseSettings):
@@ -246,7 +166,7 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _check_pair(self, "tls_cert", "tls_key")
+        check_pair(self, "tls_cert", "tls_key")
         if self.blobs and self.s3.bucket:
             raise ValueError("pictures go either to the folder in blobs or to s3.bucket, not to both")
         if len({camera.name for camera in self.cameras}) < len(self.cameras):

@@ -27,9 +27,10 @@ from edgewise.v1.ledger_pb2 import LookUpRequest
 from edgewise.v1.pipeline_pb2 import Picture, RunStageRequest, RunStageResponse
 from edgewise_services.runtime.consumer import Output, Subscription, consume
 from edgewise_services.runtime.endpoint import Endpoint
-from edgewise_services.runtime.kafka import Link, run_on_kafka
+from edgewise_services.runtime.kafka import Link
 from edgewise_services.runtime.messages import dead_letter, received
 from edgewise_services.runtime.metrics import MESSAGES
+from edgewise_services.runtime.reconnecting import run_on_kafka
 from edgewise_services.runtime.service import connect_to_search, serving
 from edgewise_services.runtime.settings import Settings
 from edgewise_services.runtime.topics import LANES, READERS, Topics

@@ -3,7 +3,7 @@
 from aiokafka.admin import NewTopic
 
 from edgewise.analysis.stages import STAGES
-from edgewise_services.runtime.settings import KafkaSettings
+from edgewise_services.runtime.cluster_settings import KafkaSettings
 
 #: The services that read pictures, in the order of the pipeline.
 READERS = (*STAGES, "search")

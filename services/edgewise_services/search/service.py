@@ -17,7 +17,8 @@ from edgewise.store.folder import DataFolder
 from edgewise_services.outputs import calling_out
 from edgewise_services.runtime.consumer import consume
 from edgewise_services.runtime.endpoint import Endpoint
-from edgewise_services.runtime.kafka import Link, run_on_kafka, together
+from edgewise_services.runtime.kafka import Link, together
+from edgewise_services.runtime.reconnecting import run_on_kafka
 from edgewise_services.runtime.retries import retrying
 from edgewise_services.runtime.service import open_blobs, serving
 from edgewise_services.runtime.settings import Settings
