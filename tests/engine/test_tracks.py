@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -128,6 +129,15 @@ def test_the_command_lists_and_draws(stored, tmp_path):
     assert len(listed.stdout.splitlines()) == 3 and cv2.imread(tmp_path / "a.png").shape[1] > 500
     drawn = run("inspect", stored / "yard.mp4", "--out", tmp_path).stdout.split()
     assert drawn == [str(tmp_path / "paths.png"), str(tmp_path / "tracks.png")]
+
+
+def test_a_clip_is_found_by_a_relative_path_through_a_link(emptied, tmp_path, monkeypatch):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to("real")
+    monkeypatch.chdir(tmp_path)
+    emptied.add(clip := write_video(Path("link/yard.mp4"), crossing()))
+    [track] = emptied.tracks(clip)
+    assert track.id in run("tracks", clip, "--data", emptied.folder.path).stdout
 
 
 class Camera:

@@ -10,6 +10,7 @@ from edgewise.errors import EdgewiseError
 from edgewise_services.cli import (
     alerts,
     copies,
+    evaluating,
     exporting,
     indexing,
     inspecting,
@@ -17,10 +18,12 @@ from edgewise_services.cli import (
     searching,
     service,
     serving,
+    status,
     tracks,
     training,
     updating,
 )
+from edgewise_services.cli.groups import with_groups
 from edgewise_services.runtime.logs import start_logging
 from edgewise_services.runtime.text import printable
 
@@ -39,7 +42,7 @@ for command in (
     tracks.tracks,
     serving.serve,
     service.service,
-    managing.status,
+    status.status,
     copies.duplicates,
     exporting.embeddings,
     updating.update,
@@ -47,10 +50,10 @@ for command in (
     managing.replay,
     indexing.reindex,
     inspecting.inspect,
-    inspecting.evaluate,
+    evaluating.evaluate,
 ):
-    app.command()(command)
-app.command("list")(managing.list_images)
+    app.command()(with_groups(command))
+app.command("list")(with_groups(managing.list_images))
 app.add_typer(alerts.app, name="alert")
 app.add_typer(training.app, name="train")
 

@@ -8,7 +8,8 @@ import typer
 from typer import Argument, Option
 
 from edgewise.protocol.limits import MAX_TAG_LENGTH
-from edgewise_services.cli import options as shared
+from edgewise_services.cli import options
+from edgewise_services.cli.groups import with_groups
 from edgewise_services.cli.output import local_time, print_json, print_table, say, titled
 from edgewise_services.runtime.text import printable
 
@@ -16,12 +17,13 @@ app = typer.Typer(help="Saved queries that are checked against each new image.",
 
 
 @app.command()
+@with_groups
 def add(
-    image: shared.Image = None,
-    text: shared.Text = None,
+    image: options.Image = None,
+    text: options.Text = None,
     name: Annotated[str | None, Option(help="[default: the file's name, or the text]")] = None,
-    mode: shared.Mode = None,
-    box: shared.Box = None,
+    mode: options.Mode = None,
+    box: options.Box = None,
     min_score: Annotated[
         float | None,
         Option("--min-score", "--threshold", metavar="S", help="[default: calibrated for the mode]"),
@@ -32,34 +34,23 @@ def add(
     cooldown: Annotated[
         float | None, Option(metavar="SECONDS", help="Quiet time after a match.  [default: 30]")
     ] = None,
-    sources: shared.Sources = None,
-    labels: shared.Labels = None,
-    where: shared.Where = None,
-    folders: shared.Folders = None,
-    since: shared.Since = None,
-    until: shared.Until = None,
-    data: shared.Data = None,
-    server: shared.Server = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
+    *,
+    filters: options.Filters,
+    location: options.Location,
+    as_json: options.Json = False,
 ) -> None:
     """Save a query as an alert. With only a zone, it fires for anything that moves into it."""
-    with shared.existing(data, server, config) as session:
+    with options.existing(location) as session:
         alert = session.add_alert(
             name or (Path(image).stem if image else (text or "zone")[:MAX_TAG_LENGTH]),
             image,
-            shared.mode_for(image, mode),
+            options.mode_for(image, mode),
             text=text,
-            box=shared.four_numbers(box, "--box"),
+            box=options.four_numbers(box, "--box"),
             min_score=min_score,
-            zone=shared.four_numbers(zone, "--zone"),
+            zone=options.four_numbers(zone, "--zone"),
             cooldown_seconds=cooldown,
-            source=sources,
-            labels=labels,
-            where=where,
-            folder=folders,
-            since=since,
-            until=until,
+            **filters,
         )
     if as_json:
         print_json(alert)
@@ -69,14 +60,14 @@ def add(
 
 
 @app.command("list")
+@with_groups
 def list_alerts(
-    data: shared.Data = None,
-    server: shared.Server = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
+    *,
+    location: options.Location,
+    as_json: options.Json = False,
 ) -> None:
     """List the alerts."""
-    with shared.existing(data, server, config) as session:
+    with options.existing(location) as session:
         alerts = session.alerts()
     if as_json:
         print_json(alerts)
@@ -100,15 +91,15 @@ def list_alerts(
 
 
 @app.command()
+@with_groups
 def remove(
     name: str,
-    data: shared.Data = None,
-    server: shared.Server = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
+    *,
+    location: options.Location,
+    as_json: options.Json = False,
 ) -> None:
     """Remove an alert. Its past matches stay."""
-    with shared.existing(data, server, config) as session:
+    with options.existing(location) as session:
         session.remove_alert(name)
     if as_json:
         print_json({"removed": name})
@@ -117,19 +108,19 @@ def remove(
 
 
 @app.command()
+@with_groups
 def watch(
     names: Annotated[list[str] | None, Argument(help="[default: all alerts]")] = None,
     after: Annotated[
         int | None, Option(min=0, metavar="CURSOR", help="Resume after this match. 0 gives all.")
     ] = None,
     follow: Annotated[bool, Option(help="Keep waiting for new matches.")] = True,
-    data: shared.Data = None,
-    server: shared.Server = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
+    *,
+    location: options.Location,
+    as_json: options.Json = False,
 ) -> None:
     """Print matches as they come, one a line."""
-    with shared.existing(data, server, config) as session:
+    with options.existing(location) as session:
         for match in session.watch_alerts(after if follow else after or 0, names or (), follow=follow):
             if as_json:
                 print_json(match, one_line=True)

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from edgewise_services.cli import options as shared
-from edgewise_services.cli.output import counted, print_csv, print_json, print_table, say
-from edgewise_services.cli.searching import save_picture
+from edgewise_services.cli import options
+from edgewise_services.cli.output import counted, print_csv, print_json, print_table, save_picture, say
 
 if TYPE_CHECKING:
     from edgewise.client.results import DuplicateGroup
@@ -21,23 +20,15 @@ def duplicates(
     sheet: Annotated[
         Path | None, Option(metavar="OUT.png", help="Also draw the groups on one picture.")
     ] = None,
-    sources: shared.Sources = None,
-    labels: shared.Labels = None,
-    where: shared.Where = None,
-    folders: shared.Folders = None,
-    since: shared.Since = None,
-    until: shared.Until = None,
-    data: shared.Data = None,
-    server: shared.Server = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
-    as_csv: shared.Csv = False,
+    *,
+    filters: options.Filters,
+    location: options.Location,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
 ) -> None:
     """List groups of copies, and which of each is best to keep. No file is changed."""
-    with shared.existing(data, server, config) as session:
-        groups = session.duplicates(
-            source=sources, labels=labels, where=where, folder=folders, since=since, until=until
-        )
+    with options.existing(location) as session:
+        groups = session.duplicates(**filters)
         if as_json:
             print_json(groups)
         elif as_csv:

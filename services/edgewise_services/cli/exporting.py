@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from edgewise_services.cli import options as shared
+from edgewise_services.cli import options
 from edgewise_services.cli.output import counted, print_json
 
 
@@ -14,28 +14,18 @@ def embeddings(
     family: Annotated[
         str, Option(metavar="NAME", help="network, text or regions.  [default: the first that it has]")
     ] = "",
-    sources: shared.Sources = None,
-    labels: shared.Labels = None,
-    where: shared.Where = None,
-    folders: shared.Folders = None,
-    since: shared.Since = None,
-    until: shared.Until = None,
-    data: shared.Data = None,
-    server: shared.Server = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
+    *,
+    filters: options.Filters,
+    location: options.Location,
+    as_json: options.Json = False,
 ) -> None:
     """Save a vector for each image, as NumPy arrays."""
     import numpy as np
 
     if out.suffix != ".npz":  # a slip such as a photo's name must not overwrite that
         raise BadParameter(f"{out} does not end in .npz", param_hint="OUT.npz")
-    with shared.existing(data, server, config) as session:
-        images = list(
-            session.images(
-                source=sources, labels=labels, where=where, folder=folders, since=since, until=until
-            )
-        )
+    with options.existing(location) as session:
+        images = list(session.images(**filters))
         vectors = session.embeddings(images, family)
     ids, names = (np.array([getattr(image, field) for image in images], str) for field in ("id", "name"))
     np.savez(out, ids=ids, names=names, embeddings=vectors)

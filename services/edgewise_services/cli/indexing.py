@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from edgewise.errors import InvalidInputError
-from edgewise_services.cli import options as shared
+from edgewise_services.cli import options
 from edgewise_services.cli.output import counted, print_json, progress, say
 
 if TYPE_CHECKING:
@@ -20,33 +20,28 @@ if TYPE_CHECKING:
 
 def index(
     paths: Annotated[list[Path], Argument(help="Pictures, videos and folders.")],
-    profile: shared.Profile = None,
     source: Annotated[
         str | None, Option(metavar="NAME", help="Where they come from.  [default: files]")
     ] = None,
     labels: Annotated[
         list[str] | None, Option("--label", metavar="LABEL", help="Tag them. Repeat for more.")
     ] = None,
-    values: shared.Values = None,
+    values: options.Values = None,
     table_file: Annotated[
         Path | None, Option("--metadata", metavar="FILE.csv", help="A row of metadata for each file.")
     ] = None,
     prune: Annotated[bool, Option("--prune", help="Also drop the entries of files that are gone.")] = False,
-    workers: shared.Workers = None,
-    models: shared.Models = None,
-    data: shared.Data = None,
-    server: shared.Server = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
+    *,
+    pipeline: options.Pipeline,
+    location: options.Location,
+    as_json: options.Json = False,
 ) -> None:
     """Add pictures, videos and folders. Run it again to resume, or to pick up changes."""
     from edgewise.sources.folders import Scan
     from edgewise.sources.metadata_table import MetadataTable
 
     start = time.monotonic()
-    settings = shared.load_settings(
-        config, data=data, server=server, profile=profile, workers=workers, models=models
-    )
+    settings = options.load_settings(**location, **pipeline)
     scan = Scan(paths, exclude=[settings.data])
     for path in paths:
         if path.is_dir() and scan.is_excluded(str(path)):
@@ -57,13 +52,13 @@ def index(
         raise InvalidInputError(f"there is no file or folder {paths[0]}")
     files = [file for file in scan if not prune or Path(file.path).exists()]
     metadata, table = (
-        shared.metadata_of(values),
+        options.metadata_of(values),
         MetadataTable.read(table_file, paths) if table_file else None,
     )
     if table:
         types = ", ".join(f"{key} ({kind})" for key, kind in table.types.items())
         say(f"{table_file} describes {counted(len(table.files), 'file')}: {types or 'no metadata'}")
-    with shared.open_session(settings, create=True) as session:
+    with options.open_session(settings, create=True) as session:
         results = add_with_progress(
             session, files, source=source, labels=labels or (), metadata=metadata, table=table
         )
@@ -103,19 +98,14 @@ def index(
 
 
 def reindex(
-    profile: shared.Profile = None,
-    workers: shared.Workers = None,
-    models: shared.Models = None,
-    data: shared.Data = None,
-    server: shared.Server = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
+    *,
+    pipeline: options.Pipeline,
+    location: options.Location,
+    as_json: options.Json = False,
 ) -> None:
     """Rebuild the index for a new profile, model or format, while it keeps working."""
-    settings = shared.load_settings(
-        config, data=data, server=server, profile=profile, workers=workers, models=models
-    )
-    with shared.open_session(settings) as session:
+    settings = options.load_settings(**location, **pipeline)
+    with options.open_session(settings) as session:
         with progress("Reindexing") as step:
             session.reindex(settings.profile, settings.parameters, step)
         status = session.status()

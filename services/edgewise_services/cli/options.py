@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 
 import typer
 from typer import Argument, Option
@@ -38,26 +38,60 @@ Method = Annotated[str | None, Option(metavar="NAME", help="One of the mode's me
 Box = Annotated[str | None, Option(metavar="X,Y,W,H", help="Look for this part of the picture.")]
 MinScore = Annotated[float | None, Option(min=0, max=1, metavar="S", help="Leave out hits that score lower.")]
 
-Sources = Annotated[
-    list[str] | None, Option("--source", metavar="NAME", help="Only this source. Repeat for more.")
-]
-Labels = Annotated[
-    list[str] | None, Option("--label", metavar="LABEL", help="Only with this label. Repeat for more.")
-]
-Where = Annotated[
-    list[str] | None,
-    Option(metavar="TEST", help="Such as 'price<100', 'sku=A1|B2' or 'labels!=sold'. Repeat for more."),
-]
-Folders = Annotated[
-    list[str] | None, Option("--folder", metavar="DIR", help="Only files in or below it. Repeat for more.")
+HttpPort = Annotated[int | None, Option(metavar="N", help="For the web console.  [default: 8080]")]
+Targets = Annotated[
+    list[str] | None, Argument(metavar="[ID|PATH]...", help="Ids, or indexed files and folders.")
 ]
 Values = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Give them this metadata. Repeat for more.")
 ]
-Since = Annotated[
-    str | None, Option(metavar="TIME", help="Captured at or after, as 2026-05-31 or 2026-05-31T14:30.")
-]
-Until = Annotated[str | None, Option(metavar="TIME", help="Captured before.")]
+
+
+class Filters(TypedDict):
+    """Named as the library's methods take them."""
+
+    source: Annotated[list[str] | None, Option(metavar="NAME", help="Only this source. Repeat for more.")]
+    labels: Annotated[
+        list[str] | None, Option("--label", metavar="LABEL", help="Only with this label. Repeat for more.")
+    ]
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="TEST", help="Such as 'price<100', 'sku=A1|B2' or 'labels!=sold'. Repeat for more."),
+    ]
+    folder: Annotated[
+        list[str] | None, Option(metavar="DIR", help="Only files in or below it. Repeat for more.")
+    ]
+    since: Annotated[
+        str | None, Option(metavar="TIME", help="Captured at or after, as 2026-05-31 or 2026-05-31T14:30.")
+    ]
+    until: Annotated[str | None, Option(metavar="TIME", help="Captured before.")]
+
+
+class Location(TypedDict):
+    """Which index."""
+
+    data: Data
+    server: Server
+    config: Config
+
+
+class Pipeline(TypedDict):
+    """How pictures are analysed."""
+
+    profile: Profile
+    workers: Workers
+    models: Models
+
+
+class Endpoints(TypedDict):
+    """Where a server listens."""
+
+    host: Annotated[
+        str | None, Option(help="Where to listen. Beyond loopback it needs keys.  [default: 127.0.0.1]")
+    ]
+    port: Annotated[int | None, Option(metavar="N", help="For gRPC. 0 picks a free one.  [default: 50051]")]
+    http_port: HttpPort
+    metrics_port: Annotated[int | None, Option(metavar="N", help="For Prometheus.  [default: 9464]")]
 
 
 def load_settings(config: Path | None, **flags: Any) -> "Settings":
@@ -100,8 +134,8 @@ def open_session(settings: "Settings", create: bool = False) -> "Session":
     return client
 
 
-def existing(data: Path | None, server: str | None, config: Path | None, **flags: Any) -> "Session":
-    return open_session(load_settings(config, data=data, server=server, **flags))
+def existing(location: Location, **flags: Any) -> "Session":
+    return open_session(load_settings(**location, **flags))
 
 
 def four_numbers(text: str | None, option: str) -> list[float] | None:

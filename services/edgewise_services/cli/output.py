@@ -6,12 +6,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from edgewise.errors import InvalidInputError
 from edgewise_services.runtime.text import printable
 
 if TYPE_CHECKING:
     from edgewise.client.results import ImageInfo, Track
+    from edgewise.vision.arrays import Array
 
 
 def say(message: str) -> None:
@@ -72,6 +75,11 @@ def local_time(moment: datetime) -> str:
     return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
+def time_span(start: datetime, end: datetime | None) -> str:
+    """Without an end, it is still going on."""
+    return f"{local_time(start)} to {f'{end.astimezone():%H:%M:%S}' if end else 'now'}"
+
+
 def titled(image: "ImageInfo", name: str | None = None) -> str:
     """Its name, with the time in the clip for a frame of a video, or the number of a page."""
     name = name or image.name
@@ -89,7 +97,7 @@ def clip_time(seconds: float) -> str:
 
 def in_view(track: "Track") -> str:
     if track.start_seconds is None or track.end_seconds is None:
-        return f"{local_time(track.start)} to {local_time(track.end)[11:] if track.ended else 'now'}"
+        return time_span(track.start, track.end if track.ended else None)
     return f"{clip_time(track.start_seconds)} to {clip_time(track.end_seconds)}"
 
 
@@ -114,3 +122,13 @@ def plain(value: Any) -> Any:
     if isinstance(value, Sequence) and not isinstance(value, str):
         return [plain(inner) for inner in value]
     return value.isoformat() if isinstance(value, datetime) else value
+
+
+def save_picture(out: Path, rgb: "Array") -> None:
+    from PIL import Image
+
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rgb).save(out)
+    except (OSError, ValueError) as error:
+        raise InvalidInputError(f"cannot write {out}: {getattr(error, 'strerror', None) or error}") from None

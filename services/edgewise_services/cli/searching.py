@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from edgewise.errors import InvalidInputError
-from edgewise_services.cli import options as shared
+from edgewise_services.cli import options
 from edgewise_services.cli.output import (
     in_view,
     local_time,
@@ -16,23 +15,24 @@ from edgewise_services.cli.output import (
     print_csv,
     print_json,
     print_table,
+    save_picture,
     say,
+    time_span,
     titled,
 )
 
 if TYPE_CHECKING:
     from edgewise.client.results import Hit
     from edgewise.client.session import Session
-    from edgewise.vision.arrays import Array
 
 _SHEET_HITS = 100
 
 
 def search(
-    image: shared.Image = None,
-    text: shared.Text = None,
-    mode: shared.Mode = None,
-    box: shared.Box = None,
+    image: options.Image = None,
+    text: options.Text = None,
+    mode: options.Mode = None,
+    box: options.Box = None,
     limit: Annotated[int, Option(min=1, metavar="N", help="How many hits.")] = 10,
     offset: Annotated[int, Option(min=0, metavar="N", help="Pass over this many, for a later page.")] = 0,
     order: Annotated[
@@ -42,29 +42,23 @@ def search(
     sheet: Annotated[
         Path | None, Option(metavar="OUT.png", help="Also draw the hits on one picture.")
     ] = None,
-    method: shared.Method = None,
-    min_score: shared.MinScore = None,
+    method: options.Method = None,
+    min_score: options.MinScore = None,
     fold: Annotated[bool, Option("--fold", help="Give a run of near-identical frames as one hit.")] = False,
-    sources: shared.Sources = None,
-    labels: shared.Labels = None,
-    where: shared.Where = None,
-    folders: shared.Folders = None,
-    since: shared.Since = None,
-    until: shared.Until = None,
-    models: shared.Models = None,
-    data: shared.Data = None,
-    server: shared.Server = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
-    as_csv: shared.Csv = False,
+    *,
+    filters: options.Filters,
+    models: options.Models = None,
+    location: options.Location,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
 ) -> None:
     """Find pictures by words, like a photo, with an object in them, or shaped like a sketch."""
     # This process is brief, and combing through all that numba loads would be a tenth of its life.
     gc.disable()
     atexit.register(gc.freeze)
-    region = shared.four_numbers(box, "--box")
-    mode = shared.mode_for(image, mode)
-    with shared.existing(data, server, config, models=models) as session:
+    region = options.four_numbers(box, "--box")
+    mode = options.mode_for(image, mode)
+    with options.existing(location, models=models) as session:
         hits = session.search(
             image,
             mode,
@@ -76,12 +70,7 @@ def search(
             fold=fold,
             offset=offset,
             order=order,
-            source=sources,
-            labels=labels,
-            where=where,
-            folder=folders,
-            since=since,
-            until=until,
+            **filters,
         )
         if as_json:
             print_json(hits)
@@ -103,9 +92,7 @@ def print_hits(hits: "list[Hit]", offset: int = 0, with_times: bool = False) -> 
             "sure" if hit.sure else "look-alike",
             "yes" if hit.verified else "",
             ",".join(map(str, hit.box or ())),
-            f"{hit.run.frames}, {local_time(hit.run.start)} to {local_time(hit.run.end)[11:]}"
-            if hit.run
-            else "",
+            f"{hit.run.frames}, {time_span(hit.run.start, hit.run.end)}" if hit.run else "",
             in_view(hit.track) if hit.track else "",
             local_time(hit.captured) if with_times else "",
             hit.id,
@@ -169,13 +156,3 @@ def save_sheet(
     title = "   ".join(filter(None, (title, _warning(hits) if hits else "")))
     save_picture(out, contact_sheet(asked, tiles, title=title))
     say(f"The hits are drawn in {out}")
-
-
-def save_picture(out: Path, rgb: "Array") -> None:
-    from PIL import Image
-
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(rgb).save(out)
-    except (OSError, ValueError) as error:
-        raise InvalidInputError(f"cannot write {out}: {getattr(error, 'strerror', None) or error}") from None

@@ -5,17 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
-from edgewise_services.cli import options as shared
+from edgewise_services.cli import options
 from edgewise_services.cli.indexing import add_with_progress
 from edgewise_services.cli.searching import print_hits, save_sheet
 from edgewise_services.cli.tracks import print_tracks
-
-Host = Annotated[
-    str | None, Option(help="Where to listen. Beyond loopback it needs keys.  [default: 127.0.0.1]")
-]
-Port = Annotated[int | None, Option(metavar="N", help="For gRPC. 0 picks a free one.  [default: 50051]")]
-HttpPort = Annotated[int | None, Option(metavar="N", help="For the web console.  [default: 8080]")]
-MetricsPort = Annotated[int | None, Option(metavar="N", help="For Prometheus.  [default: 9464]")]
 
 
 def serve(
@@ -25,33 +18,24 @@ def serve(
     cameras: Annotated[
         list[str] | None, Option("--camera", metavar="NAME=URL", help="Index a camera. Repeat for more.")
     ] = None,
-    host: Host = None,
-    port: Port = None,
-    http_port: HttpPort = None,
-    metrics_port: MetricsPort = None,
-    profile: shared.Profile = None,
-    workers: shared.Workers = None,
-    models: shared.Models = None,
-    data: shared.Data = None,
-    config: shared.Config = None,
-    as_json: shared.Json = False,
+    *,
+    endpoints: options.Endpoints,
+    pipeline: options.Pipeline,
+    data: options.Data = None,
+    config: options.Config = None,
+    as_json: options.Json = False,
 ) -> None:
     """Serve the web console and the gRPC API, and watch folders and cameras."""
     from edgewise.sources.camera import Camera
     from edgewise_services.cli.standalone import run_standalone
 
-    settings = shared.load_settings(
+    settings = options.load_settings(
         config,
         data=data,
-        profile=profile,
-        workers=workers,
-        models=models,
         watch=watch or None,
         cameras=[Camera.parse(camera) for camera in cameras] if cameras else None,
-        host=host,
-        port=port,
-        http_port=http_port,
-        metrics_port=metrics_port,
+        **endpoints,
+        **pipeline,
     )
     run_standalone(settings, as_json)
 
@@ -59,7 +43,7 @@ def serve(
 def demo(
     out: Annotated[Path, Option(metavar="DIR", help="Where its index, picture and clip go.")] = Path("demo"),
     serve: Annotated[bool, Option(help="End on the web console.")] = True,
-    http_port: HttpPort = None,
+    http_port: options.HttpPort = None,
 ) -> None:
     """Index sample photos and a clip, search them and serve them, with nothing to prepare."""
     from edgewise.samples import PHOTOS, QUERIES
@@ -74,7 +58,7 @@ def demo(
         data=out / "index", profile="classic", port=free_or_any(50051), http_port=http_port, metrics_port=0
     )
     photos, query, clip = list(Scan([PHOTOS])), str(QUERIES / "cat.jpg"), out / "street.mp4"
-    with shared.open_index(settings, create=True) as index:
+    with options.open_index(settings, create=True) as index:
         add_with_progress(index, photos, source="samples")
         hits = index.search(query, limit=5, source="samples")
         print(f"Of {len(photos)} sample photos, these are most like {query}:\n")

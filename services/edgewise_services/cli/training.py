@@ -1,5 +1,8 @@
-"""`edgewise train edges | ranker | proposals | vocabulary | network`."""
+"""`edgewise train`: one command for each of the shipped models."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,11 +10,11 @@ import typer
 from typer import Argument, Option
 
 from edgewise.errors import InvalidInputError
-from edgewise_services.cli import options as shared
+from edgewise_services.cli import options
 from edgewise_services.cli.output import progress, say
 from edgewise_services.runtime.text import printable
 
-app = typer.Typer(help="Fit new models: edges, grouping, proposals and vocabularies.", no_args_is_help=True)
+app = typer.Typer(help="Fit new models, to use in place of the shipped ones.", no_args_is_help=True)
 
 Out = Annotated[
     Path, Option(metavar="DIR", help="The folder to write to. Pass it to other commands as --models.")
@@ -28,9 +31,8 @@ def edges(
     """Train the structured forest on labelled boundaries."""
     from edgewise.training.edges import train_edges
 
-    out.mkdir(parents=True, exist_ok=True)
-    train_edges(bsds500, out / "edges.npz")
-    _finish(out)
+    with _writing_models(out):
+        train_edges(bsds500, out / "edges.npz")
 
 
 @app.command()
@@ -41,9 +43,8 @@ def ranker(
     """Train the RankSVM that groups edges and strokes."""
     from edgewise.training.ranker import train_ranker
 
-    out.mkdir(parents=True, exist_ok=True)
-    train_ranker(sketches, out / "ranker.npz")
-    _finish(out)
+    with _writing_models(out):
+        train_ranker(sketches, out / "ranker.npz")
 
 
 @app.command()
@@ -55,9 +56,8 @@ def proposals(
     """Train the score that orders object proposals."""
     from edgewise.training.proposals import train_proposals
 
-    out.mkdir(parents=True, exist_ok=True)
-    train_proposals(folder, out / "proposals.npz", skip)
-    _finish(out)
+    with _writing_models(out):
+        train_proposals(folder, out / "proposals.npz", skip)
 
 
 @app.command()
@@ -72,30 +72,27 @@ def vocabulary(
     from edgewise.training.vocabulary import train_vocabulary
 
     pictures = _readable(paths)
-    out.mkdir(parents=True, exist_ok=True)
-    with progress("Training", 3) as step:
+    with _writing_models(out), progress("Training", 3) as step:
         train_vocabulary((decode(path).pixels for path in pictures), out, keypoints)
         step()
         train_region_codebook(pictures, out / "region_codebook.npz")
         step()
         train_appearance(pictures, out / "appearance.npz")
-    _finish(out)
 
 
 @app.command()
 def network(
     photos: Annotated[Path, Argument(help="A folder of varied photos.")],
     drawings: Annotated[Path, Argument(help="A folder of drawings of many kinds of thing.")],
-    models: shared.Models = None,
+    models: options.Models = None,
     out: Out = _MODELS,
 ) -> None:
     """Fit the deep profile's patch axes and its mean of drawings. The network itself stays as it is."""
     from edgewise.training.network import train_network
 
-    out.mkdir(parents=True, exist_ok=True)
-    folders = shared.load_settings(None, models=models).model_folders
-    train_network(_readable([photos]), _readable([drawings]), out / "network.npz", folders)
-    _finish(out)
+    with _writing_models(out):
+        folders = options.load_settings(None, models=models).model_folders
+        train_network(_readable([photos]), _readable([drawings]), out / "network.npz", folders)
 
 
 @app.command()
@@ -106,18 +103,40 @@ def text(
         list[str] | None,
         Option(metavar="WORDS", help="A typical query, to add to the built-in ones. Repeat for more."),
     ] = None,
-    models: shared.Models = None,
+    models: options.Models = None,
     out: Out = _MODELS,
 ) -> None:
     """Fit the full profile's means of photos and of drawings, and embed its reference phrases."""
     from edgewise.training.network import train_text
     from edgewise.training.phrases import reference_phrases
 
+    with _writing_models(out):
+        folders = options.load_settings(None, models=models).model_folders
+        phrases = [*reference_phrases(), *(phrase or ())]
+        train_text(_readable([photos]), _readable([drawings]), phrases, out / "meanings.npz", folders)
+
+
+@app.command()
+def ranges(
+    photos: Annotated[Path, Argument(help="A folder of a few dozen varied photos.")],
+    models: options.Models = None,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = _MODELS,
+) -> None:
+    """Calibrate SigLIP 2's int8 graphs. This is for a new release: --models does not read the result."""
+    from edgewise.imaging.decode import decode
+    from edgewise.training.phrases import reference_phrases
+    from edgewise.training.ranges import train_ranges
+
+    pictures = _readable([photos])
+    phrases = reference_phrases()
+    phrases = phrases[
+        :: math.ceil(len(phrases) / len(pictures))
+    ]  # as many as there are photos, of every form
+    folders = options.load_settings(None, models=models).model_folders
     out.mkdir(parents=True, exist_ok=True)
-    folders = shared.load_settings(None, models=models).model_folders
-    phrases = [*reference_phrases(), *(phrase or ())]
-    train_text(_readable([photos]), _readable([drawings]), phrases, out / "meanings.npz", folders)
-    _finish(out)
+    train_ranges((decode(path).pixels for path in pictures), phrases, out, folders)
+    print(printable(f"The ranges are in {out}. To ship them, copy them to edgewise/models, and"))
+    print("raise the numbers in the graphs' file names in edgewise/networks/siglip2.")
 
 
 def _readable(paths: list[Path]) -> list[Path]:
@@ -137,5 +156,8 @@ def _readable(paths: list[Path]) -> list[Path]:
     return pictures
 
 
-def _finish(out: Path) -> None:
+@contextmanager
+def _writing_models(out: Path) -> Iterator[None]:
+    out.mkdir(parents=True, exist_ok=True)
+    yield
     print(printable(f"The models are in {out}. To use them: edgewise reindex --models {out}"))

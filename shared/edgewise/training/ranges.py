@@ -1,4 +1,4 @@
-"""What SigLIP 2's int8 graphs know of the values inside the float ones: each channel's mean and peak."""
+"""Calibrates SigLIP 2's int8 graphs: the mean and the peak of each channel in the float ones."""
 
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -16,17 +16,19 @@ from edgewise.networks.siglip2.weights import tower_weights
 from edgewise.vision.arrays import Array
 
 
-def train_ranges(pictures: Iterable[Array], phrases: Iterable[str], folder: Path) -> None:
+def train_ranges(
+    pictures: Iterable[Array], phrases: Iterable[str], folder: Path, model_folders: tuple[Path, ...] = ()
+) -> None:
     """Write image_ranges.npz and text_ranges.npz. A few dozen pictures and phrases are enough."""
-    weights = source_file(SIGLIP2_BASE)
+    weights = source_file(SIGLIP2_BASE, folders=model_folders)
     with tempfile.TemporaryDirectory() as scratch:
         graph = Path(scratch, "float.onnx")
         graph.write_bytes(build_image_graph(tower_weights(weights, "vision_model."), {}, tapped=True))
-        image_tower = image.ImageTower(graph, *map(built_file, image.FILES[1:]))
+        image_tower = image.ImageTower(graph, *(built_file(each, model_folders) for each in image.FILES[1:]))
         _save_ranges(graph, map(image_tower.inputs, pictures), folder / "image_ranges.npz")
 
         graph.write_bytes(build_text_graph(tower_weights(weights, "text_model."), {}, tapped=True))
-        text_tower = text.TextTower(graph, *map(built_file, text.FILES[1:]))
+        text_tower = text.TextTower(graph, *(built_file(each, model_folders) for each in text.FILES[1:]))
         _save_ranges(graph, map(text_tower.inputs, phrases), folder / "text_ranges.npz")
 
 
