@@ -41,7 +41,7 @@ protos: $(INSTALLED)
 cluster: $(INSTALLED)  ## a Kafka broker and all six services on loopback, until Ctrl-C
 	$(BIN)/python -m deploy.cluster
 
-bench: $(INSTALLED)  ## BENCH="speed quality live scale" chooses; the peers are installed first
+bench: $(INSTALLED)  ## BENCH="speed quality live soak scale" chooses; the peers are installed first
 	$(BIN)/pip install --quiet --constraint constraints.txt torch transformers
 	$(BIN)/pip install --quiet --no-deps pyEdgeEval==0.2.8  # it would bring a second OpenCV
 	$(BIN)/python -m benchmarks $(BENCH)

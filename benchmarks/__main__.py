@@ -9,27 +9,36 @@ GROUPS = {
         decoding timing, regions speed, edges timing, proposals timing, sketches timing, objects timing,
         network timing, ingestion stages, ingestion stages deep, ingestion rate, ingestion rate deep,
         ingestion awkward, ingestion start, ingestion overload, tracks speed, editing, text timing""",
-    # About 40 minutes.
+    # About two hours.
     "quality": """
         quality classic, quality deep, regions segmenters, regions scores, edges quality, proposals quality,
         proposals peers, proposals ablation, sketches ablation boxes threshold, strokes,
         objects crops paper, duplicates copies growth, detail sheets cost size crowd, boxes,
         tracks again, tracks following,
-        network methods kinds thresholds, quality full, text captions scenes thresholds""",
-    # About 45 minutes. These need mediamtx, Java and Maven.
-    "live": """
-        cameras alert quiet empty size eight soak,
-        cluster, cluster deep, services, retention, interfaces, interfaces deep""",
-    # About three hours, and 60 GB of disk.
+        network methods kinds thresholds, quality full, text captions scenes thresholds, rivals""",
+    # About half an hour. These need mediamtx, Java and Maven.
+    "live": "cameras alert quiet empty size eight, cluster, services, retention, interfaces",
+    # Two hours.
+    "soak": "cameras soak",
+    # About two hours, and 65 GB of disk. The console needs Chromium.
     "scale": """
-        scale build 10000, scale search 10000, scale recall 10000, scale commands 10000,
-        scale build, scale search, scale recall, scale steady, scale commands,
-        scale build 100000 deep, scale search 100000 deep, scale recall 100000 deep, scale steady 100000 deep,
-        scale build 10000 deep, scale search 10000 deep,
-        text scale, store churn, store search, metadata build, metadata search, metadata update""",
+        scale clear, scale build 3225, recall 3225, scale build 10000, scale search 10000, console,
+        scale build, scale search, recall, scale stalls, scale deleting, scale updating, scale commands""",
 }
 
-if __name__ == "__main__":
-    for group in sys.argv[1:] or ["speed"]:
+
+def main(*groups):
+    """One that fails does not keep the others from running."""
+    if unknown := set(groups) - set(GROUPS):
+        sys.exit(f"there is no group {unknown.pop()!r}: choose from {', '.join(GROUPS)}")
+    failed = []
+    for group in groups or ["speed"]:
         for name, *arguments in map(str.split, GROUPS[group].split(",")):
-            subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
+            if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments]).returncode:
+                failed.append(" ".join([name, *arguments]))
+    if failed:
+        sys.exit(f"these failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

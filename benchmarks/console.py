@@ -1,6 +1,8 @@
 """From the end of a stroke to its results on screen, in headless Chromium.
 
-python -m benchmarks.console DATA_FOLDER
+python -m benchmarks.console [DATA_FOLDER]
+
+Without a folder, it searches the index that `benchmarks.scale` built.
 """
 
 import json
@@ -9,7 +11,7 @@ import sys
 
 import numpy as np
 
-from benchmarks.common import DATA, print_table
+from benchmarks.common import DATA, SCRATCH, print_table
 from edgewise.imaging.drawings import read_strokes
 from tests.commands import FREE_PORTS, started
 from tests.web.browser import chromium, drag
@@ -64,7 +66,7 @@ def time_strokes(url):
     return np.array(timings)
 
 
-def main(folder):
+def main(folder=SCRATCH / "scale-full"):
     with started("serve", "--data", folder, "--json", *FREE_PORTS) as server:
         url = json.loads(server.stdout.readline())["console"]
         with http_client(url) as http:

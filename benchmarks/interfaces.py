@@ -19,14 +19,25 @@ from benchmarks.varied import varied_files
 from tests.commands import run, serving
 from tests.web.clients import http_client
 
-BULK = 300
+BULK = 100
 REPEATS = 3
+TEXTS = ["a dog on a beach"], ["two people in a boat"], ["a red bicycle"]
+CLIP = DATA / "videos" / "car-detection.mp4"
 
 
 class Python:
     def __init__(self, session):
         self.session = session
         self.search, self.status, self.duplicates = session.search, session.status, session.duplicates
+
+    def describe(self, text):
+        assert self.session.search(text=text)
+
+    def tracks(self):
+        assert list(self.session.tracks())
+
+    def label(self, source):
+        assert self.session.update(source=source, add_labels="seen")
 
     def add(self, paths, source):
         assert all(result.status == "added" for result in self.session.add(paths, source=source))
@@ -56,6 +67,17 @@ class Http:
     def search(self, path, mode):
         self.call("POST", "search", path, mode=mode)
 
+    def describe(self, text):
+        self.call("POST", "search", text=text)
+
+    def tracks(self):
+        self.call("GET", "tracks")
+
+    def label(self, source):
+        self.client.patch(
+            "/v1/images", params={"source": source}, json={"add_labels": ["seen"]}
+        ).raise_for_status()
+
     def status(self):
         self.call("GET", "status")
 
@@ -81,6 +103,15 @@ class Commands:
 
     def search(self, path, mode):
         self.run("search", path, "--mode", mode)
+
+    def describe(self, text):
+        self.run("search", "--text", text)
+
+    def tracks(self):
+        self.run("tracks")
+
+    def label(self, source):
+        self.run("update", "--source", source, "--add-label", "seen")
 
     def status(self):
         self.run("status")
@@ -135,7 +166,7 @@ def command_beside_a_server(folder, profile):
         yield Commands(folder)
 
 
-def milliseconds(interface):
+def milliseconds(interface, profile):
     """Each feature's median, over inputs that it has not seen before."""
     small, large = varied_files(BULK + REPEATS), sorted((DATA / "large").iterdir())
     queries = query_files(REPEATS)
@@ -152,20 +183,24 @@ def milliseconds(interface):
             for mode in queries
         },
         "search by a large photo": median(interface.search, [(path, "photo") for path in large]),
+        **({"search by text": median(interface.describe, TEXTS)} if profile == "full" else {}),
         "status": median(interface.status),
         "list 100": median(interface.newest),
         "duplicates": median(interface.duplicates),
         "save an alert": median(interface.alert, [[path] for path in queries["object"]]),
+        f"label {BULK} photos": timed_ms(interface.label, "bulk"),
         "delete a photo": median(interface.delete, [[path.name] for path in small[-REPEATS:]]),
         f"delete {BULK} photos": timed_ms(interface.delete, "bulk"),
+        "add a camera's clip of 30 s": timed_ms(interface.add, [CLIP], "clip"),
+        "list its tracks": median(interface.tracks),
     }
 
 
-def main(profile="classic"):
+def main(profile="full"):
     columns = {}
     for opened in (library, grpc, http, kafka, command, command_beside_a_server):
         with tempfile.TemporaryDirectory() as folder, opened(Path(folder), profile) as interface:
-            columns[opened.__name__.replace("_", " ")] = milliseconds(interface)
+            columns[opened.__name__.replace("_", " ")] = milliseconds(interface, profile)
     rows = [[name, *(f"{column[name]:,.0f}" for column in columns.values())] for name in columns["library"]]
     print_table(f"Wall time through each interface, {profile}", ["ms", *columns], rows)
 

@@ -1,8 +1,10 @@
 """A large embedded index of real and made-up entries. It is kept, and a larger one grows out of it.
 
-python -m benchmarks.scale [build | search | stalls | deleting | updating | commands] [IMAGES] [PROFILE]
+python -m benchmarks.scale [clear | build | search | stalls | deleting | updating | commands]
+    [IMAGES] [PROFILE]
 """
 
+import shutil
 import subprocess
 import sys
 import time
@@ -50,6 +52,10 @@ def put(backend, pictures):
     with backend.catalogue.writing() as tables:
         add_parts(tables, images, are_news=False)
         tables.records.add(generation.record_rows(pictures))
+
+
+def clear(_, profile):
+    shutil.rmtree(folder_for(profile), ignore_errors=True)
 
 
 def build(count, profile):
@@ -210,5 +216,5 @@ def commands(count, profile):
 
 if __name__ == "__main__":
     command, images, profile = (*sys.argv[1:], *("build", 1_000_000, "full")[len(sys.argv) - 1 :])
-    runs = {run.__name__: run for run in (build, search, stalls, deleting, updating, commands)}
+    runs = {run.__name__: run for run in (clear, build, search, stalls, deleting, updating, commands)}
     runs[command](int(images), profile)

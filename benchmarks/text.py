@@ -39,16 +39,20 @@ def spoken(kind):
     return kind.removesuffix("_(sedan)").replace("_", " ")
 
 
+def float_tower():
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as graph:
+        graph.write(build_image_graph(tower_weights(source_file(SIGLIP2_BASE), "vision_model."), {}))
+        graph.flush()
+        return image.ImageTower(Path(graph.name), built_file(image.FILES[1]))
+
+
 def timing():
     """Against the same graph in float, with nothing merged or left out. Both include resizing."""
     sets = "voc", "flickr", "ukbench", "caltech"
     photos = [
         read_rgb(path) for name in sets for path in sorted((DATA / name).rglob("photos/**/*.jpg"))[7::40][:7]
     ]
-    with tempfile.NamedTemporaryFile(suffix=".onnx") as graph:
-        graph.write(build_image_graph(tower_weights(source_file(SIGLIP2_BASE), "vision_model."), {}))
-        graph.flush()
-        towers = image.ImageTower(Path(graph.name), built_file(image.FILES[1])), load_image_tower()
+    towers = float_tower(), load_image_tower()
     times, cosines = [], []
     for rgb in photos:  # in turns, so that a busy machine slows both alike
         embeddings = []
