@@ -9,7 +9,7 @@ from edgewise.analysis.feature import Record
 from edgewise.engine.index.generation import Generation
 from edgewise.errors import NotFoundError
 from edgewise.protocol.filters import EVERYTHING, All, AnyOf, Not
-from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_SEARCHABLE, Image, Kind
+from edgewise.v1.image_pb2 import KIND_PICTURE, Image, Kind
 from edgewise.vision.arrays import Array
 
 
@@ -64,6 +64,5 @@ class StoredGallery:
     def has_any(self, kind: "Kind.ValueType") -> bool:
         if kind not in self._present:
             with self.generation.catalogue.reading() as tables:
-                wanted = All([AnyOf("state", [STATE_SEARCHABLE]), AnyOf("kind", [kind])])
-                self._present[kind] = tables.parts.any(wanted)
+                self._present[kind] = tables.parts.any_searchable(kind)
         return self._present[kind]

@@ -24,6 +24,11 @@ _STATES = (
     .where(parts.c.item.in_(MANY))
     .group_by(parts.c.item, parts.c.state)
 )
+_ANY_OF_KIND = (
+    sa.select(parts.c.sequence)
+    .where(parts.c.state == STATE_SEARCHABLE, parts.c.kind == sa.bindparam("kind"))
+    .limit(1)
+)
 _INSERT = parts.insert()
 _UPDATE = parts.update().where(parts.c.key == sa.bindparam("part"))
 _NOTE_CHANGE = parts.update().where(parts.c.key.in_(MANY)).values(changes=parts.c.changes + 1)
@@ -82,6 +87,10 @@ class Parts(Rows):
 
     def any(self, wanted: Condition) -> bool:
         return self._run(sa.select(parts.c.sequence).where(in_sql(wanted)).limit(1)).first() is not None
+
+    def any_searchable(self, kind: int) -> bool:
+        """Each query asks this, and building the statement would take longer than running it."""
+        return self._run(_ANY_OF_KIND, {"kind": kind}).first() is not None
 
     def states(self, numbers: Sequence[int]) -> dict[int, dict[int, int]]:
         """The states that each item's parts are in, with the earliest capture time in each."""

@@ -86,14 +86,15 @@ class Postings(NamedTuple):
 
 @kernel
 def _spans(terms: Array, starts: Array, wanted: Array) -> tuple[Array, Array]:
+    places, width = np.zeros_like(wanted), len(terms)
+    while width > 1:  # all the binary searches advance together, so that their waits for memory overlap
+        for k in range(len(wanted)):
+            places[k] += width // 2 * (terms[places[k] + width // 2] <= wanted[k])
+        width -= width // 2
     firsts, stops = np.zeros_like(wanted), np.zeros_like(wanted)
-    for k in range(len(wanted) if len(terms) else 0):
-        place, width = 0, len(terms)
-        while width > 1:  # a binary search without a branch to mispredict
-            place += width // 2 * (terms[place + width // 2] <= wanted[k])
-            width -= width // 2
-        if terms[place] == wanted[k]:
-            firsts[k], stops[k] = starts[place], starts[place + 1]
+    for k in range(len(wanted)):
+        if width and terms[places[k]] == wanted[k]:
+            firsts[k], stops[k] = starts[places[k]], starts[places[k] + 1]
     return firsts, stops
 
 

@@ -14,7 +14,7 @@ from edgewise.vision.arrays import Array
 
 #: Sign codes pick the rows that are scored exactly: this many at least, this many for each that is asked
 #: for, and this share of all that pass the filter. More would find more of the true best, and take longer.
-_FEWEST_RESCORED, _RESCORED_FOR_EACH, _RESCORED_SHARE = 6_000, 20, 0.01
+_FEWEST_RESCORED, _RESCORED_FOR_EACH, _RESCORED_SHARE = 6_000, 20, 0.005
 _POINTS_FOR_ONE_CORE = 100_000
 
 
