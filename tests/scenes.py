@@ -19,12 +19,8 @@ def yard(width=384, height=216, seed=0):
     return np.clip(130 + coarse + fine[..., None], 0, 255).astype(np.uint8)
 
 
-def walker_box(x, y, height=60):
-    return x, y, height * 2 // 5, height
-
-
 def with_walker(rgb, x, y, clothes=RED, height=60):
-    """A head, a coat and trousers, in `walker_box`."""
+    """A head, a coat and trousers, in a box two fifths as wide as it is high."""
     rgb, x, width = rgb.copy(), round(x), height * 2 // 5
     cv2.circle(rgb, (x + width // 2, y + height // 10), height // 10, (230, 180, 150), cv2.FILLED)
     cv2.rectangle(rgb, (x, y + height // 5), (x + width - 1, y + height * 3 // 5), clothes[0], cv2.FILLED)

@@ -58,7 +58,10 @@ def test_rtsp_resumes_after_the_server_is_killed(tmp_path, caplog):
             fresh_frame(cameras)
             assert cameras.status()[1].state == "live"
             assert "door is reconnecting" in caplog.text
-            assert PASSWORD not in f"{cameras.status()} {frame} {wrong!r} {wrong.order()} {caplog.text}"
+            assert (
+                PASSWORD
+                not in f"{cameras.status()} {frame} {wrong!r} {wrong.capture_settings()} {caplog.text}"
+            )
     assert decoders() == []
 
 

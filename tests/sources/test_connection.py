@@ -73,7 +73,7 @@ def test_h265_over_udp_with_an_awkward_password_and_name(tmp_path):
             children = psutil.Process().children()
             (decoder,) = (child for child in children if "edgewise.sources.capture" in child.cmdline())
             assert decoder.net_connections("udp")
-            assert ODD_PASSWORD not in f"{camera!r} {camera.order()}"
+            assert ODD_PASSWORD not in f"{camera!r} {camera.capture_settings()}"
 
 
 @settings(derandomize=True, deadline=None)

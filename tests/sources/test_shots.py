@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from edgewise.errors import InvalidInputError
 from edgewise.protocol.details import check_details
 from edgewise.protocol.tracks import enters
-from edgewise.sources.shots import Outbox, Shot
+from edgewise.sources.shots import Shot, ShotQueue
 from edgewise.v1.image_pb2 import KIND_CROP, KIND_PICTURE, KIND_TRACK, Box, Image, Sighting, Step
 from edgewise.vision.tracking.paths import MOST_STEPS, simplified
 
@@ -15,12 +15,12 @@ def shot(kind, time, track=0, view=0, jpeg=b"jpeg"):
     return Shot(jpeg, 64, 48, time, None, Image(kind=kind), track, view)
 
 
-def emptied(outbox):
-    return [outbox.take().time for _ in iter(outbox.__bool__, False)]
+def emptied(queue):
+    return [queue.take().time for _ in iter(queue.__bool__, False)]
 
 
-def test_an_outbox_keeps_every_crop_but_only_the_newest_frame_and_path():
-    outbox = Outbox()
+def test_a_queue_keeps_every_crop_but_only_the_newest_frame_and_path():
+    queue = ShotQueue()
     shots = [
         shot(KIND_PICTURE, 0),
         shot(KIND_TRACK, 1, track=1),
@@ -30,14 +30,14 @@ def test_an_outbox_keeps_every_crop_but_only_the_newest_frame_and_path():
         shot(KIND_TRACK, 5, track=1, jpeg=b""),
         shot(KIND_PICTURE, 6),
     ]
-    assert sum(map(outbox.put, shots)) == 1
-    assert emptied(outbox) == [6, 1, 2, 4, 5]
+    assert sum(map(queue.put, shots)) == 1
+    assert emptied(queue) == [6, 1, 2, 4, 5]
 
 
-def test_a_full_outbox_gives_up_the_oldest_and_counts_them():
-    outbox, large = Outbox(), bytes(10 << 20)
-    assert sum(outbox.put(shot(KIND_TRACK, number, number, jpeg=large)) for number in range(1, 6)) == 2
-    assert emptied(outbox) == [3, 4, 5]
+def test_a_full_queue_gives_up_the_oldest_and_counts_them():
+    queue, large = ShotQueue(), bytes(10 << 20)
+    assert sum(queue.put(shot(KIND_TRACK, number, number, jpeg=large)) for number in range(1, 6)) == 2
+    assert emptied(queue) == [3, 4, 5]
 
 
 @given(st.integers(0, 999), st.integers(1, 150))

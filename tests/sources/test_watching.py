@@ -11,7 +11,7 @@ from PIL import Image
 
 from edgewise.sources.endings import Ending, ending_of
 from edgewise.sources.folders import Scan
-from edgewise.sources.watching import Patience, watch
+from edgewise.sources.watching import SettleTimes, watch
 from tests.footage import backdrop, traffic, write_video
 from tests.pictures import encoded
 from tests.waiting import PATIENCE_SECONDS
@@ -22,10 +22,10 @@ def picture(format="JPEG", **options):
 
 
 @contextmanager
-def watching(folder, exclude=(), **patience):
+def watching(folder, exclude=(), **seconds):
     """Gives a function that returns the next file to arrive, as (relative path, size)."""
     arrived, stop = queue.Queue(), threading.Event()
-    waits = Patience(**{"whole": 0.1, "doubtful": 0.2, "unknown": 3600, "rescan": 3600} | patience)
+    waits = SettleTimes(**{"whole": 0.1, "doubtful": 0.2, "unknown": 3600, "rescan": 3600} | seconds)
 
     def run():
         for batch in watch(folder, stop, exclude, waits):

@@ -19,7 +19,7 @@ from edgewise.protocol.stubs import remote_api
 from edgewise.samples import QUERIES
 from edgewise_services.cli.output import plain
 from edgewise_services.runtime.endpoint import Endpoint
-from edgewise_services.web import lanes, serve_console
+from edgewise_services.web import bulkheads, serve_console
 from tests.pictures import mosaic_jpeg
 from tests.waiting import wait_until
 from tests.web.clients import http_client, on_free_ports, unfinished_post
@@ -143,7 +143,7 @@ def test_a_waiting_call_gets_the_next_match(http):
 
 @pytest.mark.parametrize("path", ["/v1/search", "/v1/alerts?name=a", "/v1/images"])
 def test_a_body_announced_as_too_large_is_refused_unread(url, path):
-    with unfinished_post(url, path, lanes.MAX_UPLOAD_BYTES + 1) as answer:
+    with unfinished_post(url, path, bulkheads.MAX_UPLOAD_BYTES + 1) as answer:
         assert b" 413 " in answer.readline()
 
 
@@ -153,12 +153,12 @@ def test_a_body_of_unknown_size_is_cut_off_at_the_limit(http):
 
 
 def test_a_body_that_stalls_is_given_up(url, monkeypatch):
-    monkeypatch.setattr(lanes, "SILENCE_SECONDS", 0.1)
+    monkeypatch.setattr(bulkheads, "SILENCE_SECONDS", 0.1)
     with unfinished_post(url, "/v1/images", 1000, b"ab") as answer:
         assert b" 408 " in answer.readline()
 
 
-def test_slow_uploads_fill_only_their_own_lane(http, url):
+def test_slow_uploads_hold_up_only_uploads(http, url):
     def try_upload():
         return http.post("/v1/images").status_code
 
@@ -167,7 +167,7 @@ def test_slow_uploads_fill_only_their_own_lane(http, url):
         def stall_one():
             return slow.enter_context(unfinished_post(url, "/v1/images", 1000, b"ab"))
 
-        for _ in range(lanes.MAX_UPLOADS - 1):
+        for _ in range(bulkheads.MAX_UPLOADS - 1):
             stall_one()
         wait_until(lambda: stall_one() and try_upload() == 429)  # a try may have taken a slow one's place
         assert http.post("/v1/search", content=CAT).json()["hits"]

@@ -17,7 +17,7 @@ from edgewise_services.runtime.logs import start_logging
 from edgewise_services.runtime.metrics_endpoint import metrics_endpoint
 from edgewise_services.runtime.settings import Settings
 
-_PATIENCE_SECONDS = 5
+_WAIT_SECONDS = 5  # for a command that holds the folder
 
 
 def run_standalone(settings: Settings, as_json: bool = False) -> None:
@@ -64,7 +64,7 @@ def free_or_any(port: int) -> int:
 
 def _held_index(settings: Settings) -> Index:
     """A server must hold the folder itself. It waits for a short command to finish."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _WAIT_SECONDS
     while not (index := open_index(settings, create=True)).engine:
         index.close()
         if time.monotonic() > deadline:

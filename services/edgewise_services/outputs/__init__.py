@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from edgewise.engine.backend import Backend
 from edgewise.engine.index.outboxes import Outbox, forget_others
-from edgewise_services.outputs.courier import Courier, Receiver
+from edgewise_services.outputs.delivery import DeliveryThread, Receiver
 from edgewise_services.outputs.messages import Messages
 from edgewise_services.outputs.webhook import Webhook
 from edgewise_services.runtime.settings import Settings
@@ -23,5 +23,5 @@ def calling_out(backend: Backend, settings: Settings, console_url: str = "") -> 
     with ExitStack() as stack:
         for receiver in receivers:
             outbox = Outbox(backend.catalogue, receiver.kind, receiver.name)
-            stack.callback(Courier(outbox, receiver, backend.is_my_turn).stop)
+            stack.callback(DeliveryThread(outbox, receiver, backend.is_my_turn).stop)
         yield

@@ -1,4 +1,4 @@
-"""Matches as MQTT messages. Its courier's thread alone drives the connection."""
+"""Matches as MQTT messages. Its delivery thread alone drives the connection."""
 
 import ssl
 import time
@@ -13,7 +13,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edgewise.store.catalogue.database import Catalogue
 from edgewise.v1.alert_pb2 import AlertMatch
-from edgewise_services.outputs.courier import PATIENCE_SECONDS, DeliveryError, reason_for
+from edgewise_services.outputs.delivery import TIMEOUT_SECONDS, DeliveryError, reason_for
 from edgewise_services.outputs.discovery import Topics
 from edgewise_services.outputs.messages import Messages
 from edgewise_services.runtime.output_settings import MqttSettings
@@ -32,31 +32,31 @@ class Broker:
         self._messages = messages
         self._catalogue = catalogue
         self._topics = Topics(settings.prefix, settings.discovery_prefix)
-        self._link: _Link | None = None
+        self._connection: _Connection | None = None
 
-    def tend(self) -> None:
-        self._link = link = self._link or _Link(self._settings, self._topics)
-        link.poll()
+    def maintain(self) -> None:
+        self._connection = connection = self._connection or _Connection(self._settings, self._topics)
+        connection.poll()
         with self._catalogue.reading() as tables:
             names = [saved.alert.name for saved in tables.alerts.all()] if self._settings.discovery else []
-        link.announce(
+        connection.announce(
             self._topics.configs(name for name in names if self.alerts is None or name in self.alerts)
         )
 
     def deliver(self, match: AlertMatch) -> None:
         """The picture goes first, to be there for whatever the match sets off. The broker retains neither."""
-        assert self._link
+        assert self._connection
         if self._settings.attach_picture and (jpeg := self._messages.picture(match)):
-            self._link.publish(self._topics.picture(match.alert), jpeg)
-        self._link.publish(self._topics.match(match.alert), self._messages.body(match))
+            self._connection.publish(self._topics.picture(match.alert), jpeg)
+        self._connection.publish(self._topics.match(match.alert), self._messages.body(match))
 
-    def hang_up(self) -> None:
-        link, self._link = self._link, None
-        if link:
-            link.close()
+    def disconnect(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
 
 
-class _Link:
+class _Connection:
     """One connection. It speaks MQTT 5, as only there does a broker say that it refused a message."""
 
     def __init__(self, settings: MqttSettings, topics: Topics) -> None:
@@ -67,7 +67,7 @@ class _Link:
         client.on_connect = lambda _, __, ___, code, ____: self._answers.update({_CONNECTING: code})
         client.on_publish = lambda _, __, number, code, ___: self._answers.update({number: code})
         client.on_message = self._note_retained
-        client.connect_timeout = PATIENCE_SECONDS
+        client.connect_timeout = TIMEOUT_SECONDS
         client.will_set(topics.status, b"offline", qos=1, retain=True)
         client.username_pw_set(
             settings.username, settings.password.get_secret_value() if settings.password else None
@@ -106,17 +106,17 @@ class _Link:
                 self._retained[topic] = config
 
     def close(self) -> None:
-        """With no goodbye, so that the broker publishes the will."""
-        if connection := self._client.socket():
+        """Without a DISCONNECT packet, so that the broker publishes the will."""
+        if socket := self._client.socket():
             with suppress(OSError):
-                connection.close()
+                socket.close()
 
     def _note_retained(self, _: Client, __: Any, message: MQTTMessage) -> None:
         if message.retain:
             self._retained.setdefault(message.topic, None)
 
     def _await(self, number: int, what: str) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while number not in self._answers:
             if time.monotonic() > deadline:
                 raise DeliveryError(reason_for(TimeoutError()))

@@ -10,7 +10,7 @@ from contextlib import closing
 from urllib.parse import quote, urlsplit
 
 from edgewise.v1.alert_pb2 import AlertMatch
-from edgewise_services.outputs.courier import PATIENCE_SECONDS, DeliveryError, reason_for
+from edgewise_services.outputs.delivery import TIMEOUT_SECONDS, DeliveryError, reason_for
 from edgewise_services.outputs.messages import Messages, message_id
 from edgewise_services.runtime.output_settings import WebhookSettings
 
@@ -28,10 +28,10 @@ class Webhook:
         self._url = url = urlsplit(settings.url.get_secret_value())
         self._tls = ssl.create_default_context(cafile=settings.tls_ca) if url.scheme == "https" else None
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         """It keeps no connection."""
 
-    def hang_up(self) -> None:
+    def disconnect(self) -> None:
         """It keeps no connection."""
 
     def deliver(self, match: AlertMatch) -> None:
@@ -49,8 +49,8 @@ class Webhook:
 
     def _connection(self) -> http.client.HTTPConnection:
         if self._tls:
-            return http.client.HTTPSConnection(self._url.netloc, timeout=PATIENCE_SECONDS, context=self._tls)
-        return http.client.HTTPConnection(self._url.netloc, timeout=PATIENCE_SECONDS)
+            return http.client.HTTPSConnection(self._url.netloc, timeout=TIMEOUT_SECONDS, context=self._tls)
+        return http.client.HTTPConnection(self._url.netloc, timeout=TIMEOUT_SECONDS)
 
     def _headers(self, message: str, body: bytes) -> dict[str, str]:
         """Each attempt has its own time, since a receiver refuses old signatures."""

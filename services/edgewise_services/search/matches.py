@@ -8,6 +8,7 @@ from edgewise_services.runtime.kafka import Link
 
 _FOLLOWER = "kafka"
 _WAIT_SECONDS = 0.5
+_MATCHES_AT_ONCE = 100
 
 
 async def publish_matches(link: Link, backend: Backend) -> None:
@@ -25,7 +26,7 @@ def _unpublished(backend: Backend) -> list[AlertMatch]:
     for _ in backend.catalogue.changes(_WAIT_SECONDS):
         if is_my_turn:
             with backend.catalogue.reading() as tables:
-                if matches := tables.events.matches(tables.documents.cursor(_FOLLOWER), 100):
+                if matches := tables.events.matches(tables.documents.cursor(_FOLLOWER), _MATCHES_AT_ONCE):
                     return matches
     return []
 

@@ -17,12 +17,12 @@ from edgewise.v1 import query_pb2
 from edgewise_services.web.answers import Alerts, Matches, answer
 from edgewise_services.web.context import Served
 from edgewise_services.web.images import JPEG
-from edgewise_services.web.parameters import QUERY_BODY, BoxText, Looking, Parameters, box_of
+from edgewise_services.web.parameters import QUERY_BODY, BoxText, Parameters, QueryParameters, box_of
 
 router = APIRouter(tags=["Alerts"])
 
 
-class Saving(Looking):
+class AlertParameters(QueryParameters):
     name: str
     zone: BoxText | None = Field(
         None, description="Where a match's centre must lie, in fractions of the sides."
@@ -32,7 +32,7 @@ class Saving(Looking):
     )
 
 
-class Watching(Parameters):
+class WatchParameters(Parameters):
     after: int | None = Field(
         None, ge=0, lt=2**63, description="The last cursor seen. Without it: only new ones."
     )
@@ -45,7 +45,9 @@ class Watching(Parameters):
 @router.post(
     "/alerts", name="CreateAlert", summary="Save an alert", response_model=Alert, openapi_extra=QUERY_BODY
 )
-async def create_alert(asked: Annotated[Saving, Query()], request: Request, served: Served) -> Response:
+async def create_alert(
+    asked: Annotated[AlertParameters, Query()], request: Request, served: Served
+) -> Response:
     """It takes a query as a search does. `min_score` is its threshold, by default a calibrated one.
 
     With a `zone` and no query, it fires for anything that moves into the zone.
@@ -63,7 +65,7 @@ async def create_alert(asked: Annotated[Saving, Query()], request: Request, serv
         )
         return answer(Alert.of(served.api.alerts.create_alert(pb.CreateAlertRequest(alert=alert)).alert))
 
-    async with served.lanes.queries.body(request, asked) as body:
+    async with served.bulkheads.queries.body(request, asked) as body:
         return await run_in_threadpool(save, body)
 
 
@@ -94,11 +96,13 @@ def get_alert_picture(name: str, served: Served) -> Response:
 
 
 @router.get("/matches", name="WatchAlerts", summary="Follow matches", response_model=Matches)
-async def watch_alerts(asked: Annotated[Watching, Query()], request: Request, served: Served) -> Response:
+async def watch_alerts(
+    asked: Annotated[WatchParameters, Query()], request: Request, served: Served
+) -> Response:
     """The next matches, in order. Pass each answer's `cursor` as the next `after`, and none is missed."""
     deadline = time.monotonic() + asked.wait
     message = pb.WatchAlertsRequest(after=asked.after, names=asked.name)
-    with served.lanes.waiting.place(), closing(served.api.alerts.watch_alerts(message)) as responses:
+    with served.bulkheads.waiting.place(), closing(served.api.alerts.watch_alerts(message)) as responses:
         while response := await run_in_threadpool(next, responses, None):  # at least one a second
             over = time.monotonic() >= deadline or served.stopping.is_set()
             if response.matches or over or await request.is_disconnected():

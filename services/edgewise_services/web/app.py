@@ -16,7 +16,7 @@ from edgewise.protocol.api import Api
 from edgewise.protocol.limits import MAX_CALLS
 from edgewise_services.runtime.endpoint import checked_access
 from edgewise_services.runtime.settings import Settings
-from edgewise_services.web import alerts, editing, folders, images, index, sessions, tracks
+from edgewise_services.web import alerts, editing, folders, images, index, searching, sessions, tracks
 from edgewise_services.web.context import Context
 from edgewise_services.web.guard import BEARER, STATIC, Guard, check_role
 from edgewise_services.web.refusals import Refusal, refuse_request
@@ -42,8 +42,8 @@ def create_app(api: Api, settings: Settings, stopping: threading.Event) -> FastA
     )
     app.state.context = context = Context(api, checked_access(settings), stopping)
     app.add_middleware(Guard, settings=settings, access=context.access, api=api)
-    for router in (images.router, editing.router, folders.router, alerts.router, tracks.router, index.router):
-        app.include_router(router, prefix="/v1", dependencies=[Depends(check_role)])
+    for routes in (searching, images, editing, folders, alerts, tracks, index):
+        app.include_router(routes.router, prefix="/v1", dependencies=[Depends(check_role)])
     app.include_router(sessions.router, prefix="/v1", dependencies=[Depends(BEARER)])
 
     @app.get("/healthz", tags=["Index"], summary="Check that the server answers")

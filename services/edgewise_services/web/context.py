@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 
 from edgewise.protocol.access import Access
 from edgewise.protocol.api import Api
-from edgewise_services.web.lanes import Lanes
+from edgewise_services.web.bulkheads import Bulkheads
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Context:
     api: Api
     access: Access
     stopping: threading.Event
-    lanes: Lanes = field(default_factory=Lanes)
+    bulkheads: Bulkheads = field(default_factory=Bulkheads)
 
 
 async def _context(request: Request) -> Context:

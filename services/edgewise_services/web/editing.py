@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from edgewise.client.metadata import make_metadata
@@ -13,6 +12,7 @@ from edgewise.v1.search_pb2 import UpdateImagesRequest
 from edgewise_services.web.answers import Updated, answer
 from edgewise_services.web.context import Served
 from edgewise_services.web.parameters import Filters, Parameters, json_body
+from edgewise_services.web.refusals import invalid_body
 
 router = APIRouter(tags=["Images"])
 
@@ -41,8 +41,7 @@ async def update_images(asked: Annotated[Filters, Query()], request: Request, se
         try:
             changes = Changes.model_validate_json(b"".join(body))
         except ValidationError as error:
-            problems = [problem | {"loc": ("body", *problem["loc"])} for problem in error.errors()]
-            raise RequestValidationError(problems) from None
+            raise invalid_body(error) from None
         message = UpdateImagesRequest(
             **changes.model_dump(exclude={"metadata"}),
             metadata=make_metadata(changes.metadata),
@@ -50,5 +49,5 @@ async def update_images(asked: Annotated[Filters, Query()], request: Request, se
         )
         return answer(Updated(served.api.search.update_images(message).updated))
 
-    async with served.lanes.queries.body(request) as body:
+    async with served.bulkheads.queries.body(request) as body:
         return await run_in_threadpool(update, body)

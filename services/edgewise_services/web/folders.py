@@ -39,7 +39,7 @@ async def scan(request: Request, served: Served) -> Response:
             raise InvalidInputError(f"the body must be {_SHAPE}") from None
         return answer(Kinds(_kinds_of(listing), SNIFFED_BYTES))
 
-    async with served.lanes.queries.body(request) as body:
+    async with served.bulkheads.queries.body(request) as body:
         return await run_in_threadpool(sort, body)
 
 

@@ -5,12 +5,12 @@ from collections import defaultdict, deque
 from itertools import chain, islice
 from typing import get_origin
 
-from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
 
 from edgewise.errors import InvalidInputError
+from edgewise_services.web.refusals import invalid_body
 
 _MOST_FIELDS = 1_000
 _PIECE_BYTES = 1 << 20
@@ -90,7 +90,6 @@ def _set_fields(asked: BaseModel, fields: list[Field]) -> None:
     try:
         merged = model.model_validate(given)
     except ValidationError as error:
-        problems = [problem | {"loc": ("body", *problem["loc"])} for problem in error.errors()]
-        raise RequestValidationError(problems) from None
+        raise invalid_body(error) from None
     for name in texts:
         setattr(asked, name, getattr(merged, name))

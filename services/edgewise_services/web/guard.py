@@ -18,8 +18,8 @@ from edgewise.protocol.api import Api
 from edgewise.protocol.limits import MAX_CALLS
 from edgewise_services.runtime.settings import Settings
 from edgewise_services.runtime.sites import check_site
+from edgewise_services.web.bulkheads import Bulkhead
 from edgewise_services.web.context import Served
-from edgewise_services.web.lanes import Lane
 from edgewise_services.web.refusals import refusal
 from edgewise_services.web.sessions import Cookie, cookie_of
 
@@ -50,7 +50,7 @@ class Guard:
         self._settings = settings
         self._access = access
         self._api = api
-        self._calls = Lane("calls", MAX_CALLS)
+        self._calls = Bulkhead("calls", MAX_CALLS)
         self._sign_in_page = (STATIC / "sign-in.html").read_bytes()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,8 +1,6 @@
-"""Routes that search, add, read and delete images."""
+"""Routes that add, read and delete images."""
 
 import re
-from base64 import b64encode
-from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import closing
 from typing import Annotated, Any
@@ -13,56 +11,40 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from edgewise.client.arguments import OrderName, make_page, make_timestamp
-from edgewise.client.results import AddResult, DuplicateGroup, Hit, ImageInfo
+from edgewise.client.arguments import make_timestamp
+from edgewise.client.results import AddResult, ImageInfo
 from edgewise.client.videos import add_uploaded_video
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.working import WORKING_SIDE
-from edgewise.protocol.limits import MAX_RESULTS
 from edgewise.sources.kinds import SNIFFED_BYTES, is_video
 from edgewise.v1 import search_pb2 as pb
 from edgewise.v1.image_pb2 import State
 from edgewise.v1.ingest_pb2 import UploadRequest
 from edgewise_services.web.answers import (
     Deleted,
-    Duplicates,
-    Embeddings,
-    Hits,
     ImageDetails,
     Page,
-    Preview,
     answer,
     csv_answer,
 )
 from edgewise_services.web.context import Served
 from edgewise_services.web.forms import Body
 from edgewise_services.web.parameters import (
-    QUERY_BODY,
     Filters,
-    Listing,
-    Looking,
+    ListParameters,
     Parameters,
-    Tabular,
     metadata_of,
     raw_body,
 )
 
 JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
 _PIECE_BYTES = 1 << 20
+_MOST_NAME_LENGTH = 150  # of a download. Its end is kept, which has the suffix
 
 router = APIRouter(tags=["Images"])
 
 
-class Searching(Tabular, Looking):
-    limit: int = Field(10, ge=1, le=MAX_RESULTS)
-    offset: int = Field(0, ge=0, description="Pass over this many hits. A short page is the last.")
-    order: OrderName = Field(
-        "score", description="By time, it gives the sure hits, or those from `min_score` up."
-    )
-    fold: bool = Field(False, description="Give a run of near-identical frames as one hit.")
-
-
-class Uploading(Parameters):
+class UploadParameters(Parameters):
     name: str = Field("", description="What to call it, usually the file's name.")
     id: str = Field("", description="By default it comes from the source, name and content.")
     source: str = Field("", description='"uploads" by default.')
@@ -72,54 +54,13 @@ class Uploading(Parameters):
     wait: bool = Field(True, description="Answer once it is searchable, not just safely stored.")
 
 
-class Viewing(Parameters):
+class PictureParameters(Parameters):
     view: str = Field("", description="What a stage saw: edges, groups, boxes, sketch, regions or objects.")
     side: int = Field(0, ge=0, le=100 * WORKING_SIDE, description="Scale it down to this longer side.")
 
 
-class Copies(Tabular, Filters):
-    pass
-
-
-class Embedding(Parameters):
-    id: list[str] = Field(description="The images, in order.", examples=["$ID"])
-    family: str = Field("", description="network, text or regions: by default the first that the index has.")
-
-
-class Deleting(Filters):
+class DeleteParameters(Filters):
     id: list[str] = Field([], description="These images, in place of a filter.", examples=["$ID"])
-
-
-@router.post("/search", name="Search", summary="Search", response_model=Hits, openapi_extra=QUERY_BODY)
-async def search(asked: Annotated[Searching, Query()], request: Request, served: Served) -> Response:
-    """The best hits for a photo, an object or a sketch. A box is in the upright original's pixels."""
-
-    def find(body: deque[bytes]) -> Response:
-        message = make_page(asked.limit, asked.offset, asked.order)
-        message.MergeFrom(pb.SearchRequest(query=asked.query(body), fold=asked.fold))
-        hits = [Hit.of_hit(hit) for hit in served.api.search.search(message).hits]
-        return csv_answer(hits) if asked.format == "csv" else answer(Hits(hits))
-
-    async with served.lanes.queries.body(request, asked) as body:
-        return await run_in_threadpool(find, body)
-
-
-@router.post(
-    "/preview",
-    name="GetPreview",
-    summary="See a file as a search would",
-    response_model=Preview,
-    openapi_extra=raw_body("A picture file, or an SVG.", required=True),
-)
-async def get_preview(request: Request, served: Served) -> Response:
-    """An upright JPEG in Base64, and the size that a search's `box` refers to. Nothing is stored."""
-
-    def read(body: Body) -> Response:
-        preview = served.api.search.get_preview(pb.GetPreviewRequest(data=b"".join(body)))
-        return answer(Preview(b64encode(preview.jpeg).decode(), preview.width, preview.height))
-
-    async with served.lanes.queries.body(request, Parameters()) as body:
-        return await run_in_threadpool(read, body)
 
 
 @router.post(
@@ -129,7 +70,7 @@ async def get_preview(request: Request, served: Served) -> Response:
     response_model=AddResult,
     openapi_extra=raw_body("A picture or a video file.", required=True),
 )
-async def upload(asked: Annotated[Uploading, Query()], request: Request, served: Served) -> Response:
+async def upload(asked: Annotated[UploadParameters, Query()], request: Request, served: Served) -> Response:
     """Sending the same picture again is harmless. One that cannot be used is refused, with the reason."""
 
     def messages(details: UploadRequest, body: Body) -> Iterator[UploadRequest]:
@@ -147,12 +88,12 @@ async def upload(asked: Annotated[Uploading, Query()], request: Request, served:
             capture_time=make_timestamp(asked.captured),
         )
         if is_video(details.name, body.start(SNIFFED_BYTES)):
-            with served.lanes.video_decoders:
+            with served.bulkheads.video_decoders:
                 return add_uploaded_video(details, body.take(), served.api)
         with closing(served.api.ingest.upload(messages(details, body))) as responses:
             return AddResult.of(next(responses))
 
-    async with served.lanes.uploads.body(request, asked) as body:
+    async with served.bulkheads.uploads.body(request, asked) as body:
         result = await run_in_threadpool(add, body)
     if not result.ok:
         raise InvalidInputError(result.error)
@@ -160,7 +101,7 @@ async def upload(asked: Annotated[Uploading, Query()], request: Request, served:
 
 
 @router.get("/images", name="ListImages", summary="List images", response_model=Page)
-def list_images(asked: Annotated[Listing, Query()], served: Served) -> Response:
+def list_images(asked: Annotated[ListParameters, Query()], served: Served) -> Response:
     """Newest first."""
     page = served.api.search.list_images(
         pb.ListImagesRequest(
@@ -175,15 +116,8 @@ def list_images(asked: Annotated[Listing, Query()], served: Served) -> Response:
     return answer(Page(images, token or None))
 
 
-@router.get("/embeddings", name="GetEmbeddings", summary="Get images' vectors", response_model=Embeddings)
-def get_embeddings(asked: Annotated[Embedding, Query()], served: Served) -> Response:
-    """A vector of length 1 for each image."""
-    found = served.api.search.get_embeddings(pb.GetEmbeddingsRequest(ids=asked.id, family=asked.family))
-    return answer(Embeddings(found.family, [list(each.values) for each in found.embeddings]))
-
-
 @router.delete("/images", name="DeleteImages", summary="Delete images", response_model=Deleted)
-def delete_images(asked: Annotated[Deleting, Query()], served: Served) -> Response:
+def delete_images(asked: Annotated[DeleteParameters, Query()], served: Served) -> Response:
     """By ids or by filter. With neither, it is refused."""
     message = pb.DeleteImagesRequest(ids=asked.id, filter=asked.filter("delete"))
     return answer(Deleted(served.api.search.delete_images(message).deleted))
@@ -204,7 +138,7 @@ def get_image(id: str, served: Served) -> Response:
     response_class=Response,
     responses=JPEG,
 )
-def get_picture(id: str, asked: Annotated[Viewing, Query()], served: Served) -> Response:
+def get_picture(id: str, asked: Annotated[PictureParameters, Query()], served: Served) -> Response:
     """The working image, or what a stage saw in it, as a JPEG."""
     if asked.view == "original":
         raise InvalidInputError("an original is a download: get it from /v1/originals")
@@ -214,7 +148,7 @@ def get_picture(id: str, asked: Annotated[Viewing, Query()], served: Served) -> 
 
 async def _until_downloaded(served: Served) -> AsyncIterator[None]:
     """An original is held in memory for as long as its download takes."""
-    with served.lanes.downloads.place():
+    with served.bulkheads.downloads.place():
         yield
 
 
@@ -229,7 +163,7 @@ def get_original(id: str, served: Served) -> Response:
     """An upload's bytes as they arrived. A file indexed from a folder has none here."""
     image = served.api.search.get_image(pb.GetImageRequest(id=id)).image
     data = served.api.search.get_picture(pb.GetPictureRequest(id=id, view="original")).data
-    name = quote(re.split(r"[/\\]", image.name)[-1][-150:] or "picture", safe="")
+    name = quote(re.split(r"[/\\]", image.name)[-1][-_MOST_NAME_LENGTH:] or "picture", safe="")
     # Anything may hide behind a picture's header, so no browser gets to interpret it.
     headers = {
         "content-disposition": f"attachment; filename*=UTF-8''{name}",
@@ -238,11 +172,3 @@ def get_original(id: str, served: Served) -> Response:
     }
     pieces = (data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES))
     return StreamingResponse(pieces, media_type="application/octet-stream", headers=headers)
-
-
-@router.get("/duplicates", name="ListDuplicates", summary="Find copies", response_model=Duplicates)
-def list_duplicates(asked: Annotated[Copies, Query()], served: Served) -> Response:
-    """Groups of copies, such as resized, relit, turned or cropped ones. Each starts with the best to keep."""
-    groups = served.api.search.list_duplicates(pb.ListDuplicatesRequest(filter=asked.filter())).groups
-    copies = [DuplicateGroup.of(group) for group in groups]
-    return csv_answer(copies) if asked.format == "csv" else answer(Duplicates([*copies]))

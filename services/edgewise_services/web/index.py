@@ -17,11 +17,11 @@ from edgewise_services.web.parameters import Parameters
 router = APIRouter(tags=["Index"])
 
 
-class Replaying(Parameters):
+class ReplayParameters(Parameters):
     id: list[str] = Field([], description="By default, every failed image.")
 
 
-class Rebuilding(Parameters):
+class ReindexParameters(Parameters):
     profile: str = Field("", description="By default the index's own.")
     parameters: str = Field("{}", description='Recipe parameters to change, as JSON: {"edges.side":320}.')
 
@@ -36,13 +36,13 @@ def get_status(served: Served) -> Response:
 
 
 @router.post("/replay", name="ReplayImages", summary="Try failed images again", response_model=Replayed)
-def replay_images(asked: Annotated[Replaying, Query()], served: Served) -> Response:
+def replay_images(asked: Annotated[ReplayParameters, Query()], served: Served) -> Response:
     """Those that could not be decoded must be added again instead."""
     return answer(Replayed(served.api.ingest.replay_images(ReplayImagesRequest(ids=asked.id)).replayed))
 
 
 @router.post("/reindex", name="Reindex", summary="Build the index anew", response_model=Reindexing)
-def reindex(asked: Annotated[Rebuilding, Query()], served: Served) -> Response:
+def reindex(asked: Annotated[ReindexParameters, Query()], served: Served) -> Response:
     """It answers at once. The status tells its progress, and everything works meanwhile."""
     message = ReindexRequest(profile=asked.profile)
     try:

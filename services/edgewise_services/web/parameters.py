@@ -86,14 +86,14 @@ class Tabular(Parameters):
     format: Literal["json", "csv"] = Field("json", description="CSV is safe to open in a spreadsheet.")
 
 
-class Listing(Tabular, Filters):
+class ListParameters(Tabular, Filters):
     state: Literal["searchable", "pending", "failed"] = "searchable"
     name: str = Field("", description="Only images with exactly this name.")
     page_size: int = Field(100, ge=1, le=MAX_RESULTS)
     page_token: str = Field("", description="The `next_page_token` of the page before.")
 
 
-class Looking(Filters):
+class QueryParameters(Filters):
     image: str | None = Field(None, description="The id of a stored image, in place of a body.")
     text: str | None = Field(None, description="Words, in place of a body. Only the full profile reads them.")
     mode: ModeName | None = Field(

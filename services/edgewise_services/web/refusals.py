@@ -5,9 +5,11 @@ from http import HTTPStatus
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
 from edgewise import errors
+from edgewise.protocol.limits import MAX_ERROR_LENGTH
 from edgewise_services.web.answers import answer
 
 
@@ -46,7 +48,14 @@ class Refusal:
 
 def refusal(error: errors.EdgewiseError) -> Response:
     status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
-    return answer(Refusal(str(error)[:1_000]), status, _HEADERS.get(status))
+    return answer(Refusal(str(error)[:MAX_ERROR_LENGTH]), status, _HEADERS.get(status))
+
+
+def invalid_body(error: ValidationError) -> RequestValidationError:
+    """For a body that a route validates itself, so that it is refused as a bad parameter is."""
+    return RequestValidationError(
+        [problem | {"loc": ("body", *problem["loc"])} for problem in error.errors()]
+    )
 
 
 async def refuse_request(_: Request, error: RequestValidationError | HTTPException) -> Response:

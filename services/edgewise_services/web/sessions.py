@@ -19,8 +19,8 @@ from edgewise.protocol.api import Api
 from edgewise.protocol.limits import MAX_MESSAGE_BYTES
 from edgewise.v1.search_pb2 import CheckSessionRequest, EndSessionRequest
 from edgewise_services.web.answers import Session, answer
+from edgewise_services.web.bulkheads import MAX_UPLOAD_BYTES
 from edgewise_services.web.context import Served
-from edgewise_services.web.lanes import MAX_UPLOAD_BYTES
 
 SESSION_SECONDS = 7 * 86_400
 

@@ -16,7 +16,7 @@ from edgewise_services.web.parameters import Filters
 router = APIRouter(tags=["Tracks"])
 
 
-class ListingTracks(Filters):
+class TrackParameters(Filters):
     name: str = Field("", description="Only the tracks of the clip with exactly this name.")
     page_size: int = Field(100, ge=1, le=MAX_RESULTS)
     page_token: str = Field("", description="The `next_page_token` of the page before.")
@@ -29,7 +29,7 @@ class Tracks:
 
 
 @router.get("/tracks", name="ListTracks", summary="List tracks", response_model=Tracks)
-def list_tracks(asked: Annotated[ListingTracks, Query()], served: Served) -> Response:
+def list_tracks(asked: Annotated[TrackParameters, Query()], served: Served) -> Response:
     """What was in view at any time between `since` and `until`, latest start first."""
     request = pb.ListTracksRequest(
         filter=asked.filter(), name=asked.name, page_size=asked.page_size, page_token=asked.page_token

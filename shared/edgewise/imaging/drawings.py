@@ -24,6 +24,7 @@ MAX_JSON_BYTES = 20_000_000
 #: Larger than the working image, so that a fine line or a small drawing on a large sheet survives.
 _READING_SIDE = 1024
 _MARGIN = 1 / 16
+_SMALLEST_DRAWING = 6  # pixels across. Anything less is a speck
 
 
 def read_drawing(source: bytes | Array | Sequence[ArrayLike]) -> Array:
@@ -44,7 +45,7 @@ def read_drawing(source: bytes | Array | Sequence[ArrayLike]) -> Array:
         ink = draw_strokes(list(source))[..., 0] < 128
 
     x, y, width, height = cv2.boundingRect(ink.view(np.uint8))
-    if max(width, height) < 6:
+    if max(width, height) < _SMALLEST_DRAWING:
         raise InvalidInputError("the drawing is blank: there is no line or shape in it to search for")
     framed = np.pad(ink[y : y + height, x : x + width], round(_MARGIN * max(width, height)))
     return cv2.cvtColor(

@@ -10,6 +10,16 @@ from edgewise.vision.arrays import Array
 _WIDEST_PEN = 1 / 16
 #: In levels of 255: below this, a mark is compression noise or the grain of the paper.
 _FAINTEST = 12
+#: The background is plain if this share of the border is within so many levels of its median.
+_PLAIN_SHARE, _PLAIN_LEVELS = 0.7, 3
+#: A picture that is opaque over more than this share has no transparent background.
+_OPAQUE_SHARE = 0.98
+#: Ruled paper has lines of at least this share of its side, and this many sides' length of them in all.
+_RULE_LENGTH, _RULED_SIDES = 0.6, 10
+#: Marks over a larger share are not on paper, and would take long to search for lines.
+_MOST_MARKED = 0.25
+#: Hysteresis, in shares of the ink's full contrast: a mark spreads to the weak level, and needs the strong.
+_WEAK, _STRONG = 0.25, 0.3
 
 
 def find_ink(rgba: Array) -> Array:
@@ -19,7 +29,7 @@ def find_ink(rgba: Array) -> Array:
     rgb = onto(rgba, "white")
     border = np.concatenate([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]])
     background = np.median(border, axis=0)
-    if np.mean(np.abs(border - background).max(axis=1) <= 3) > 0.7:
+    if np.mean(np.abs(border - background).max(axis=1) <= _PLAIN_LEVELS) > _PLAIN_SHARE:
         return _marks(_strongest_channel(cv2.absdiff(rgb, np.append(background, 0))), _FAINTEST)
     return _ink_on_paper(rgb)
 
@@ -28,7 +38,7 @@ def _ink_is_opacity(rgba: Array) -> bool:
     """True for lines of any colours and for shapes of one colour. Other shapes have lines drawn on them."""
     alpha = rgba[..., 3]
     covered = (alpha > alpha.max() // 2).astype(np.uint8)
-    if covered.mean() > 0.98:
+    if covered.mean() > _OPAQUE_SHARE:
         return False
     solid = cv2.morphologyEx(covered, cv2.MORPH_OPEN, _pen(rgba, _WIDEST_PEN / 2))
     if solid.sum() <= covered.sum() / 2:
@@ -40,6 +50,7 @@ def _ink_on_paper(rgb: Array) -> Array:
     """Thin marks that stand out from an unevenly lit surface: pencil on paper, or chalk on a board."""
     rgb = cv2.GaussianBlur(rgb, (3, 3), 0)
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    # Marks skew the difference from the local median to their side. Light ones are chalk, and are inverted.
     coarse = cv2.resize(grey, (160, 160), interpolation=cv2.INTER_AREA)
     offsets = coarse.astype(np.float32) - cv2.medianBlur(coarse, 15)
     if np.sum(np.clip(offsets, -40, 40) ** 3) > 0:
@@ -68,14 +79,13 @@ def _ruling_depth(depth: Array) -> int:
     side = min(marked.shape)
     width = max(5, side // 100)
     ruled = np.zeros(marked.shape, np.uint8)
-    # Anything more crowded is not paper, and would take long to search.
-    if marked.mean() < 0.25:
+    if marked.mean() < _MOST_MARKED:
         lines = cv2.HoughLinesP(
-            marked.view(np.uint8), 1, np.pi / 360, side // 4 + 1, None, 0.6 * side, side / 30
+            marked.view(np.uint8), 1, np.pi / 360, side // 4 + 1, None, _RULE_LENGTH * side, side / 30
         )
         if lines is not None:
             cv2.polylines(ruled, list(lines.reshape(-1, 2, 2)), False, 1, width)
-    if ruled.sum() < 10 * side * width:
+    if ruled.sum() < _RULED_SIDES * side * width:
         return 0
     return int(np.percentile(depth[marked & (ruled > 0)], 85))
 
@@ -86,9 +96,9 @@ def _marks(contrast: Array, faintest: float, speck: int = 0) -> Array:
     if not len(distinct):
         return np.zeros(contrast.shape, np.bool_)
     full = float(np.percentile(distinct, 90))
-    marked = (contrast > max(0.6 * faintest, 0.25 * full)).astype(np.uint8)
+    marked = (contrast > max(0.6 * faintest, _WEAK * full)).astype(np.uint8)
     count, mark = cv2.connectedComponents(marked)
-    keep = np.bincount(mark[contrast > max(faintest, 0.3 * full)], minlength=count) > speck
+    keep = np.bincount(mark[contrast > max(faintest, _STRONG * full)], minlength=count) > speck
     keep[0] = False
     return keep.take(np.asarray(mark, np.int32))
 

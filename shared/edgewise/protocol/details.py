@@ -20,5 +20,5 @@ def check_details(image: Image) -> None:
     limits.within("the length of its id, its source or a label", longest, limits.MAX_TAG_LENGTH)
     if not 0 <= time.nanos < 10**9 or abs(time.seconds) > limits.MAX_SECONDS:
         raise InvalidInputError("its capture time is out of range")
-    if not 0 <= image.clip_seconds < 1e9:
+    if not 0 <= image.clip_seconds < limits.MAX_COORDINATE:
         raise InvalidInputError(f"{image.clip_seconds} is not a time in a clip")

@@ -25,6 +25,8 @@ from edgewise.v1.image_pb2 import Filter, Image
 
 Value: TypeAlias = str | bytes | int
 
+_TIMESTAMP_SECONDS = range(-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
+
 
 @dataclass(frozen=True)
 class AnyOf:
@@ -85,7 +87,7 @@ def parse_filter(wanted: Filter) -> All:
             AnyOf("folder", [bytes(PurePath(os.fsdecode(folder))) for folder in wanted.folders])
         )
     for time in (wanted.since_time, wanted.until_time):
-        if not 0 <= time.nanos < 10**9 or not -62_135_596_800 <= time.seconds <= 253_402_300_799:
+        if not 0 <= time.nanos < 10**9 or time.seconds not in _TIMESTAMP_SECONDS:
             raise InvalidInputError("a time in the filter is out of range")
     since = wanted.since_time.ToMicroseconds() if wanted.HasField("since_time") else None
     until = wanted.until_time.ToMicroseconds() if wanted.HasField("until_time") else None
@@ -104,7 +106,7 @@ def check_narrowing(wanted: Filter, action: str) -> None:
 
 
 def term(field: str, value: Value) -> int:
-    """What stores index in place of a value, so that no user's text is in their queries or Qdrant's files."""
+    """What stores index in place of a value, so that no user's text is in their queries or their files."""
     data = value if isinstance(value, bytes) else str(value).encode()
     return int.from_bytes(hashlib.blake2b(b"%s\0%s" % (field.encode(), data), digest_size=8).digest()) >> 1
 

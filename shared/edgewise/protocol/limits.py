@@ -18,6 +18,8 @@ MAX_CONDITIONS = 64
 MAX_FILTER_VALUES = 10_000
 MAX_ALERTS = 100
 MAX_WAIT_SECONDS = 60
+MAX_ERROR_LENGTH = 1_000  # of a message in an answer, which may quote what the caller sent
+MAX_COORDINATE = 1e9  # of a box in pixels, or a time in a stream in seconds
 MAX_SECONDS = 9_000_000_000  # from 1970, either way: Qdrant compares times as floats
 
 

@@ -13,7 +13,7 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from edgewise.errors import AccessError, EdgewiseError, InvalidInputError
 from edgewise.protocol import wire
 from edgewise.protocol.access import Access, bearer
-from edgewise.protocol.limits import MAX_CALLS, MAX_HEALTH_CALLS, MAX_MESSAGE_BYTES
+from edgewise.protocol.limits import MAX_CALLS, MAX_ERROR_LENGTH, MAX_HEALTH_CALLS, MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -51,9 +51,9 @@ def create_server(
         }
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
     try:
-        return server, server.add_secure_port(
-            address, credentials
-        ) if credentials else server.add_insecure_port(address)
+        if credentials:
+            return server, server.add_secure_port(address, credentials)
+        return server, server.add_insecure_port(address)
     except RuntimeError:
         raise InvalidInputError(f"cannot listen on {address}: is something else using that port?") from None
 
@@ -69,7 +69,7 @@ class _Guard(grpc.ServerInterceptor):
         service, _, method = handler_call_details.method.rpartition("/")
         if service == "/grpc.health.v1.Health" and method in self._health_places:
             handler = continuation(handler_call_details)
-            return handler and _rationed(handler, self._health_places[method])
+            return handler and _limited(handler, self._health_places[method])
         try:
             key = bearer(dict(handler_call_details.invocation_metadata).get("authorization", ""))
             self._access.check(key, method)
@@ -79,7 +79,7 @@ class _Guard(grpc.ServerInterceptor):
         return continuation(handler_call_details)
 
 
-def _rationed(health: Any, places: threading.Semaphore) -> Any:
+def _limited(health: Any, places: threading.Semaphore) -> Any:
     """Anybody may ask for health, so such calls have places of their own, and must ask promptly."""
 
     def answers(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
@@ -87,11 +87,11 @@ def _rationed(health: Any, places: threading.Semaphore) -> Any:
             context.abort(
                 grpc.StatusCode.RESOURCE_EXHAUSTED, f"{MAX_HEALTH_CALLS} such calls are open already"
             )
-        impatience = threading.Timer(_HEALTH_REQUEST_SECONDS, context.cancel)
+        deadline = threading.Timer(_HEALTH_REQUEST_SECONDS, context.cancel)
         try:
-            impatience.start()
+            deadline.start()
             request = next(requests, None)
-            impatience.cancel()
+            deadline.cancel()
             if request is not None:
                 watch = health.unary_stream
                 yield from watch(request, context) if watch else [health.unary_unary(request, context)]
@@ -125,7 +125,7 @@ def _as_status(context: grpc.ServicerContext) -> Iterator[None]:
     try:
         yield
     except EdgewiseError as error:
-        context.abort(wire.code_of(error), str(error)[:1_000])
+        context.abort(wire.code_of(error), str(error)[:MAX_ERROR_LENGTH])
     except Exception:
         if context.is_active():  # otherwise the caller only hung up
             log.exception("a call failed")

@@ -49,7 +49,7 @@ def check_sighting(image: Image) -> None:
     boxes = [sighting.box, *(step.box for step in sighting.path), *([image.region] if sighting.mask else [])]
     times = [sighting.seconds, sighting.quality, *(step.seconds for step in sighting.path)]
     sides = [side for box in boxes for side in (box.x, box.y, box.width - 1, box.height - 1)]
-    if not all(0 <= number < 1e9 for number in (*times, *sides)):
+    if not all(0 <= number < limits.MAX_COORDINATE for number in (*times, *sides)):
         raise InvalidInputError("its sighting has a time or a box that is out of range")
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, SecretStr, ValidationEr
 from edgewise.errors import InvalidInputError
 from edgewise.sources.connection import Connection
 from edgewise.sources.gate import DEFAULT_RATE
-from edgewise.sources.reports import Order
+from edgewise.sources.reports import CaptureSettings
 
 #: Control codes, stray bytes and line breaks, as Unicode calls them.
 _NOT_IN_A_LINE = {"Cc", "Cs", "Zl", "Zp"}
@@ -37,8 +37,8 @@ class Camera(Connection):
         except ValidationError as error:
             raise InvalidInputError(str(error.errors()[0]["ctx"]["error"])) from None
 
-    def order(self) -> Order:
-        return Order(
+    def capture_settings(self) -> CaptureSettings:
+        return CaptureSettings(
             self.name, self.stream(), self.rate, self.ignore, self.keep_full_size, self.stall_seconds
         )
 

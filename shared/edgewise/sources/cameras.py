@@ -14,7 +14,7 @@ from edgewise.errors import InvalidInputError, NotFoundError, UnavailableError
 from edgewise.runtime.children import Child, ChildLostError
 from edgewise.sources.camera import Camera
 from edgewise.sources.reports import LONGEST_BACKOFF, Backoff, Report
-from edgewise.sources.shots import Outbox, Shot
+from edgewise.sources.shots import Shot, ShotQueue
 
 __all__ = ["Camera", "CameraStatus", "Cameras"]
 
@@ -43,13 +43,13 @@ class CameraStatus:
 
 
 class Cameras:
-    """Running cameras, each with an outbox of what waits to be stored. Safe for threads."""
+    """Running cameras, each with a queue of what waits to be stored. Safe for threads."""
 
     def __init__(self, cameras: Iterable[Camera] = ()) -> None:
         self._changed = threading.Condition()
         self._readers: dict[str, _Reader] = {}
         self._statuses: dict[str, CameraStatus] = {}
-        self._outboxes: dict[str, Outbox] = {}
+        self._queues: dict[str, ShotQueue] = {}
         self._held: set[str] = set()
         self._closed = False
         try:
@@ -73,7 +73,7 @@ class Cameras:
                 raise NotFoundError(f"no camera named {name} is running")
             reader = self._readers.pop(name)
             del self._statuses[name]
-            self._outboxes.pop(name, None)
+            self._queues.pop(name, None)
         reader.stop()
 
     def take(self, timeout: float | None = None, hold: bool = False) -> Shot | None:
@@ -82,14 +82,14 @@ class Cameras:
         With `hold`, nobody gets another of that camera until `release`, so they are stored in order.
         """
         with self._changed:
-            self._changed.wait_for(lambda: self._outboxes.keys() - self._held or self._closed, timeout)
-            name = next((name for name in self._outboxes if name not in self._held), None)
+            self._changed.wait_for(lambda: self._queues.keys() - self._held or self._closed, timeout)
+            name = next((name for name in self._queues if name not in self._held), None)
             if name is None:
                 return None
-            outbox = self._outboxes.pop(name)
-            shot = outbox.take()
-            if outbox:
-                self._outboxes[name] = outbox
+            queue = self._queues.pop(name)
+            shot = queue.take()
+            if queue:
+                self._queues[name] = queue
             if hold:
                 self._held.add(name)
             self._statuses[name].taken += bool(shot.jpeg)
@@ -123,7 +123,7 @@ class Cameras:
                 return  # stopped meanwhile
             _note(status, report)
             for shot in report.shots:
-                status.skipped += self._outboxes.setdefault(status.name, Outbox()).put(shot)
+                status.skipped += self._queues.setdefault(status.name, ShotQueue()).put(shot)
                 self._changed.notify()
 
 
@@ -148,7 +148,7 @@ class _Reader:
     """Keeps one camera's process running. The process reconnects by itself; this replaces it if it fails."""
 
     def __init__(self, camera: Camera, receive: Callable[[Report], None]) -> None:
-        self._order, self._receive = camera.order(), receive
+        self._settings, self._receive = camera.capture_settings(), receive
         # FFmpeg's messages and tracebacks quote the URL.
         self._child = Child("edgewise.sources.capture", stderr=subprocess.DEVNULL)
         self._thread = threading.Thread(target=self._read, name=f"camera {camera.name}", daemon=True)
@@ -169,9 +169,9 @@ class _Reader:
 
     def _relay_reports(self) -> str:
         """Pass on what a new process reports until it is lost, and say what became of it."""
-        stall = self._order.stall_seconds
+        stall = self._settings.stall_seconds
         try:
-            self._receive(self._child.ask(self._order, _START_SECONDS + stall))
+            self._receive(self._child.ask(self._settings, _START_SECONDS + stall))
             while True:
                 self._receive(self._child.next_reply(2 * stall + LONGEST_BACKOFF))
         except ChildLostError as loss:

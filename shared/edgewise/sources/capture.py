@@ -1,4 +1,4 @@
-"""The child process that reads one camera: an `Order` comes on standard input, and `Report`s go out."""
+"""The child process that reads one camera: `CaptureSettings` come on standard input, and `Report`s go out."""
 
 import math
 import os
@@ -20,8 +20,8 @@ from edgewise.runtime.arithmetic import on_one_thread
 from edgewise.runtime.children import reply_pipe
 from edgewise.sources.frames import DECODER_OPTIONS, decoded, open_input, upright_rgb, video_stream
 from edgewise.sources.recorder import Recorder
-from edgewise.sources.reports import Backoff, Order, Report, Stream
-from edgewise.sources.shots import Outbox, Shot
+from edgewise.sources.reports import Backoff, CaptureSettings, Report, Stream
+from edgewise.sources.shots import Shot, ShotQueue
 from edgewise.vision.tracking.watcher import warm_up
 
 _REPORT_SECONDS = 0.5
@@ -58,7 +58,7 @@ class Backlog:
         return False
 
 
-class Pace:
+class CameraClock:
     """Frames arrive in bursts, so speeds are measured by the camera's own clock, while that is sane."""
 
     def __init__(self) -> None:
@@ -75,11 +75,13 @@ class Pace:
 class Capture:
     """Reads a camera for ever, and keeps the news for `send_reports`, which may be slow to fetch it."""
 
-    def __init__(self, order: Order) -> None:
-        self._order, self._run = order, secrets.token_hex(8)
-        self._recorder = Recorder(order.rate, order.ignore, live=True, keep_full_size=order.keep_full_size)
+    def __init__(self, settings: CaptureSettings) -> None:
+        self._settings, self._run = settings, secrets.token_hex(8)
+        self._recorder = Recorder(
+            settings.rate, settings.ignore, live=True, keep_full_size=settings.keep_full_size
+        )
         self._started, self._time = time.monotonic(), 0.0
-        self._outbox = Outbox()
+        self._queue = ShotQueue()
         self._news = threading.Condition()
         self._report = Report()
         self._fresh = False
@@ -97,8 +99,8 @@ class Capture:
             except EdgewiseError as error:
                 problem = str(error)
             # FFmpeg reports a time-out as bad data or as the stream's end, depending on where it was waiting.
-            if time.monotonic() - self._heard_at >= self._order.stall_seconds:
-                problem = f"nothing came for {self._order.stall_seconds:g} s"
+            if time.monotonic() - self._heard_at >= self._settings.stall_seconds:
+                problem = f"nothing came for {self._settings.stall_seconds:g} s"
             ends = self._recorder.end_tracks()
             with self._news:
                 self._offer(ends)
@@ -110,18 +112,18 @@ class Capture:
         """Silence tells the parent that reading has hung, so nothing is sent without news."""
         while True:
             with self._news:
-                self._news.wait_for(lambda: self._outbox, _REPORT_SECONDS)
+                self._news.wait_for(lambda: self._queue, _REPORT_SECONDS)
                 if not self._fresh:
                     continue
                 report, self._fresh = self._report, False
                 self._report = Report(live=report.live)
-                while self._outbox:
-                    report.shots.append(self._outbox.take())
+                while self._queue:
+                    report.shots.append(self._queue.take())
             pickle.dump(report, pipe)
             pipe.flush()
 
     def _read_stream(self) -> None:
-        with _opened(self._order.stream, self._order.stall_seconds) as container:
+        with _opened(self._settings.stream, self._settings.stall_seconds) as container:
             stream = video_stream(container)
             for frame in self._due_frames(container, stream):
                 shots = self._recorder.see(upright_rgb(frame, stream), self._time, datetime.now(UTC))
@@ -134,7 +136,7 @@ class Capture:
         self, container: av.container.InputContainer, stream: VideoStream
     ) -> Iterator[av.VideoFrame]:
         independent = stream.codec_context.codec.intra_only
-        backlog, pace, last_picture = Backlog(), Pace(), time.monotonic()
+        backlog, clock, last_picture = Backlog(), CameraClock(), time.monotonic()
         for packet in container.demux(stream):
             now = time.monotonic()
             if packet.size:
@@ -150,9 +152,9 @@ class Capture:
                 continue
             for frame in decoded(packet):
                 last_picture = now
-                if independent or self._is_due(pace.time_of(frame.time, now)):
+                if independent or self._is_due(clock.time_of(frame.time, now)):
                     yield frame
-            if now - last_picture > _KEY_FRAME_SECONDS + 2 / self._order.rate:
+            if now - last_picture > _KEY_FRAME_SECONDS + 2 / self._settings.rate:
                 raise UnavailableError("the stream holds no picture that can be decoded")
 
     def _is_due(self, time: float) -> bool:
@@ -164,7 +166,7 @@ class Capture:
 
     def _offer(self, shots: list[Shot]) -> None:
         for shot in shots:
-            self._report.skipped += self._outbox.put(replace(shot, camera=self._order.name, run=self._run))
+            self._report.skipped += self._queue.put(replace(shot, camera=self._settings.name, run=self._run))
             self._news.notify()
 
 

@@ -50,7 +50,7 @@ class Timeline:
         return self._time, after_break
 
 
-class Calendar:
+class CaptureTimes:
     """Dates a recording's frames."""
 
     def __init__(self, container: InputContainer) -> None:

@@ -15,13 +15,16 @@ DEFAULT_RATE = 2.0
 _GRID_SIDE = 256
 # A cell has changed when it differs by this many deviations of the noise, kept within these levels.
 _NOISE_DEVIATIONS, _LEAST_CHANGE, _MOST_NOISE = 5, 16, 48
+_MAD_TO_DEVIATION = 1.48  # noise is measured by the median absolute deviation, which objects do not sway
 _CELLS_IN_AN_OBJECT = 4  # of any 3 x 3
 _IN_PLACE = np.ones((1, 1), np.uint8)
 _SWAY = np.ones((3, 3), np.uint8)  # even a fixed camera moves by a pixel or two
 
 _OVERLAY_BAND = 0.2  # of the height, at the top and at the bottom
 _LARGEST_CLOCK = 0.02  # of the area
-_TICKING_SECONDS = 2.9
+_TICK_SECONDS = 1.1  # a clock's second, with some slack
+_TICKING_SECONDS = 2.9  # how long a place must tick to count as a clock
+_MISSED_TICKS = 3  # some digits are much like the next, so a known clock may miss this many
 _DIGIT = np.ones((5, 5), np.uint8)
 _CLOCK_FACE = np.ones((9, 49), np.uint8)  # reaches from the seconds to the minutes
 
@@ -66,7 +69,7 @@ class _Clocks:
     """Finds overlays: small places near the top or bottom edge that change every second, on and on."""
 
     def __init__(self, shape: tuple[int, ...], interval: float) -> None:
-        self._longest_pause = 1.1 + interval
+        self._longest_pause = _TICK_SECONDS + interval
         self._needed = max(_TICKING_SECONDS, 2 * interval)
         self._first_tick, self._last_tick = np.zeros(shape), np.full(shape, -np.inf)
         self._ticking = np.zeros(shape, bool)
@@ -78,8 +81,7 @@ class _Clocks:
         pause = np.abs(time - self._last_tick)
         self._first_tick[tick & (pause > self._longest_pause)] = time
         self._last_tick[tick] = time
-        # Some digits are much like the next, so a known clock may miss a few ticks.
-        self._ticking &= pause <= 3 * self._longest_pause
+        self._ticking &= pause <= _MISSED_TICKS * self._longest_pause
         self._ticking |= tick & (time - self._first_tick >= self._needed)
         if self._ticking.mean() > _LARGEST_CLOCK:  # traffic, not digits
             self._ticking[:] = False
@@ -89,7 +91,7 @@ class _Clocks:
 def _differing(cells: Array, earlier: Array, reach: Array) -> Array:
     """The cells whose colour, beyond the noise, is not to be found within `reach` in the other frame."""
     sample = cells[::4, ::4].astype(np.int16) - earlier[::4, ::4]
-    noise = 1.48 * np.median(np.abs(sample - np.median(sample)))  # a deviation that objects do not sway
+    noise = _MAD_TO_DEVIATION * np.median(np.abs(sample - np.median(sample)))
     excess = np.maximum(_excess(cells, earlier, reach), _excess(earlier, cells, reach))
     over = excess > int(np.clip(_NOISE_DEVIATIONS * noise, _LEAST_CHANGE, _MOST_NOISE))
     return np.asarray(over[..., 0] | over[..., 1] | over[..., 2])

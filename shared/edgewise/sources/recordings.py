@@ -12,7 +12,7 @@ from av.video.stream import VideoStream
 
 from edgewise.errors import InvalidInputError
 from edgewise.imaging.opening import open_file
-from edgewise.sources.clocks import Calendar, Timeline
+from edgewise.sources.clocks import CaptureTimes, Timeline
 from edgewise.sources.endings import Ending, ending_of
 from edgewise.sources.frames import (
     DECODER_OPTIONS,
@@ -136,7 +136,7 @@ def _timed(
     container: InputContainer,
     timeline: Timeline,
 ) -> Iterator[TimedFrame]:
-    calendar = Calendar(container)
+    calendar = CaptureTimes(container)
     for packet in packets:
         for frame in decoded(packet):
             time, after_break = timeline.place(frame, stream, container)

@@ -19,7 +19,7 @@ class Stream:
 
 
 @dataclass(frozen=True)
-class Order:
+class CaptureSettings:
     """A camera's settings as plain data, which spares each child process from importing pydantic."""
 
     name: str

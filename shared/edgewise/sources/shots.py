@@ -39,7 +39,7 @@ class Shot:
         return len(self.jpeg) + len(self.full_size or b"") + self.part.ByteSize()
 
 
-class Outbox:
+class ShotQueue:
     """One camera's shots in order, within a bound. A newer one takes the place of one that it outdates."""
 
     def __init__(self) -> None:

@@ -30,7 +30,7 @@ _TRIAL_SIDE = 64
 
 
 @dataclass(frozen=True)
-class Patience:
+class SettleTimes:
     """How many seconds a file must stay unchanged before it is handed on."""
 
     whole: float = 0.3
@@ -48,15 +48,15 @@ def watch(
     folder: AnyPath,
     stop: threading.Event,
     exclude: Iterable[AnyPath] = (),
-    patience: Patience = Patience(),
+    settle: SettleTimes = SettleTimes(),
 ) -> Iterator[list[FoundFile]]:
     """Yield batches of the files that a `Scan` of `folder` finds, now and later, until `stop` is set.
 
     A file comes once it has stopped changing, and again after each change. A missing folder is waited for.
     """
     root = absolute(folder)
-    arrivals = _Arrivals(root, list(exclude), patience)
-    for paths in _changes(root, stop, patience.rescan):
+    arrivals = _Arrivals(root, list(exclude), settle)
+    for paths in _changes(root, stop, settle.rescan):
         arrivals.notice(paths)
         with closing(arrivals.settled()) as settled:
             while not stop.is_set() and (batch := list(islice(settled, _BATCH_FILES))):
@@ -118,8 +118,8 @@ class _Waiting:
 class _Arrivals:
     """Which files are still settling, and which have been handed on."""
 
-    def __init__(self, root: str, exclude: list[AnyPath], patience: Patience) -> None:
-        self._root, self._exclude, self._patience = root, exclude, patience
+    def __init__(self, root: str, exclude: list[AnyPath], settle: SettleTimes) -> None:
+        self._root, self._exclude, self._settle = root, exclude, settle
         self._rules = Scan([], exclude)
         self._waiting: dict[str, _Waiting] = {}
         self._handed_on: dict[str, FoundFile] = {}
@@ -140,14 +140,14 @@ class _Arrivals:
 
     def _settled(self, decoder: Workers) -> Iterator[FoundFile]:
         for path, waiting in list(self._waiting.items()):
-            if time.monotonic() - waiting.since < self._patience.whole:
+            if time.monotonic() - waiting.since < self._settle.whole:
                 continue
             if waiting.wait is None:
                 waiting.wait, waiting.must_decode = self._wait_for(waiting.file)
             if waiting.must_decode and time.monotonic() - waiting.since >= waiting.wait:
                 waiting.must_decode = False
                 if _is_cut_off(waiting.file, decoder):
-                    waiting.wait = self._patience.cut_off
+                    waiting.wait = self._settle.cut_off
             # Looked at after its ending, so that a write in between is not missed.
             file = self._rules.examine(path)
             if file is None:
@@ -175,10 +175,10 @@ class _Arrivals:
 
     def _wait_for(self, file: FoundFile) -> tuple[float, bool]:
         """How long the file must stay as it is, and whether it must then decode."""
-        path, patience = Path(file.path), self._patience
+        path, settle = Path(file.path), self._settle
         try:
             # Not mtime, which a copy may set to the original's.
-            if time.time() - path.stat().st_ctime > patience.cut_off:
+            if time.time() - path.stat().st_ctime > settle.cut_off:
                 return 0, False
             with path.open("rb") as stream:
                 ending = ending_of(stream, is_video=file.is_video)
@@ -187,10 +187,10 @@ class _Arrivals:
         if ending is Ending.MISSING:
             log.info("waiting for the rest of %r", file.path)
         waits = {
-            Ending.REACHED: patience.doubtful if kind_by_name(file.path) == RAW else 0,
-            Ending.ASK_DECODER: patience.doubtful,
-            Ending.UNKNOWN: patience.unknown,
-            Ending.MISSING: patience.cut_off,
+            Ending.REACHED: settle.doubtful if kind_by_name(file.path) == RAW else 0,
+            Ending.ASK_DECODER: settle.doubtful,
+            Ending.UNKNOWN: settle.unknown,
+            Ending.MISSING: settle.cut_off,
         }
         return waits[ending], ending is Ending.ASK_DECODER
 

@@ -22,6 +22,9 @@ from edgewise.vision.grouping.box_cues import EdgeLayout
 from edgewise.vision.grouping.proposals import SIDE, candidate_boxes, lay_out_edges
 
 _BOX_COLUMNS = ("x", "y", "width", "height")
+_CANDIDATES = 1000
+#: A candidate is a hit from an IoU that is drawn from this range, so that its odds rise smoothly.
+_HIT_OVERLAPS = 0.5, 0.8
 #: Nearly all candidates miss, and this share of the misses says enough about them.
 _MISSES_KEPT = 0.06
 #: Mirrored copies are shrunk further, to about the size that ingestion works at.
@@ -75,10 +78,9 @@ def fit_score(examples: Iterable[tuple[EdgeLayout, Array]], seed: int = 0) -> di
     rng = np.random.default_rng(seed)
     cues, hits = [], []
     for layout, objects in examples:
-        boxes = candidate_boxes(layout, limit=1000)
+        boxes = candidate_boxes(layout, limit=_CANDIDATES)
         best = overlaps(objects, np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])).max(axis=0)
-        # A random bar makes the odds of a hit rise smoothly with the overlap.
-        hit = best > rng.uniform(0.5, 0.8, len(boxes))
+        hit = best > rng.uniform(*_HIT_OVERLAPS, len(boxes))
         kept = hit | (rng.random(len(boxes)) < _MISSES_KEPT)
         cues.append(layout.cues(boxes[kept]))
         hits.append(hit[kept])

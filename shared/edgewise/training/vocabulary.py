@@ -36,7 +36,7 @@ def train_vocabulary(pictures: Iterable[Array], folder: Path, keypoints: str = "
 
 
 def _sample_descriptors(pictures: Iterable[Array], kind: str) -> Array:
-    """An even sample of distinct descriptors: all get a random ticket, and the lowest tickets stay."""
+    """A reservoir sample of distinct descriptors: each gets a random key, and the lowest keys stay."""
     random = np.random.default_rng(0)
     kept: list[Array] = []
     held = 0
@@ -45,11 +45,11 @@ def _sample_descriptors(pictures: Iterable[Array], kind: str) -> Array:
         kept.append(np.column_stack([random.random(len(descriptors), np.float32), descriptors]))
         held += len(descriptors)
         if held > 2 * _MOST_DESCRIPTORS:
-            kept, held = [_lowest_tickets(kept)], _MOST_DESCRIPTORS
-    return np.unique(_lowest_tickets(kept)[:, 1:], axis=0) if kept else np.empty(0)
+            kept, held = [_lowest_keys(kept)], _MOST_DESCRIPTORS
+    return np.unique(_lowest_keys(kept)[:, 1:], axis=0) if kept else np.empty(0)
 
 
-def _lowest_tickets(batches: list[Array]) -> Array:
+def _lowest_keys(batches: list[Array]) -> Array:
     rows = np.concatenate(batches)
     return rows[np.argsort(rows[:, 0], kind="stable")[:_MOST_DESCRIPTORS]]
 

@@ -20,6 +20,7 @@ from edgewise.v1 import alert_pb2 as pb
 
 DEFAULT_COOLDOWN_SECONDS = 30
 _MATCHES_AT_ONCE = 100
+_FAR_EDGE = 1.001  # a zone may pass the picture's edge by what rounding adds
 
 
 class AlertService:
@@ -131,7 +132,9 @@ def _check_settings(alert: pb.Alert) -> None:
         zone = alert.zone
         if mode == "photo" and has_query:
             raise InvalidInputError("a photo matches whole, so a photo alert cannot have a zone")
-        if not (0 <= zone.x < zone.x + zone.width <= 1.001 and 0 <= zone.y < zone.y + zone.height <= 1.001):
+        if not (
+            0 <= zone.x < zone.x + zone.width <= _FAR_EDGE and 0 <= zone.y < zone.y + zone.height <= _FAR_EDGE
+        ):
             raise InvalidInputError(
                 "a zone is x, y, width and height as fractions of the picture, within 0..1"
             )

@@ -37,6 +37,7 @@ log = logging.getLogger(__name__)
 _EVENTS_AT_ONCE = 32
 #: Further behind than this, it holds ingestion back: a camera's match must not wait behind a bulk upload's.
 _MOST_LAG = 16
+_LONGEST_COOLDOWN = 1e9  # seconds. In microseconds, a longer one would overflow the catalogue's integers
 
 
 class AlertChecker:
@@ -162,7 +163,7 @@ def _is_in_zone(hit: Hit, alert: Alert) -> bool:
 def _is_cooling(tables: Tables, saved: SavedAlert, image: Image) -> bool:
     if image.HasField("sighting"):
         return has_fired(tables, saved, image)
-    place, seconds = place_in_stream(image), min(saved.alert.cooldown_seconds, 1e9)
+    place, seconds = place_in_stream(image), min(saved.alert.cooldown_seconds, _LONGEST_COOLDOWN)
     return bool(place and seconds and tables.events.has_match(saved.number, *place, round(seconds * 1e6)))
 
 

@@ -14,6 +14,7 @@ from edgewise.store.catalogue.parts import Part
 from edgewise.v1.image_pb2 import KIND_PICTURE, STATE_FAILED, Image
 
 _FAILURE_SLOT = "failure"
+_MOST_NAMESAKES = 100  # failed uploads of one name that a good one clears away
 
 
 def accept(tables: Tables, image: Image, partial: bool = False) -> Image:
@@ -114,7 +115,7 @@ def _add_item(tables: Tables, image: Image, finished: bool) -> Item:
         namesakes = AnyOf("state", [STATE_FAILED]), AnyOf("source", [source]), AnyOf("name", [image.name])
         remove_parts(
             tables,
-            [part for part in tables.parts.page(All(namesakes), 100) if not part.image.blob],
+            [part for part in tables.parts.page(All(namesakes), _MOST_NAMESAKES) if not part.image.blob],
             "replaced",
         )
     tables.items.add(item)

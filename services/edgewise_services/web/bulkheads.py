@@ -1,4 +1,4 @@
-"""Limits on calls under way. Each slow kind has a lane of its own, so that it cannot crowd out the others."""
+"""Limits on calls under way. Each slow kind has its own, so that it cannot crowd out the others."""
 
 import asyncio
 import threading
@@ -24,8 +24,8 @@ SILENCE_SECONDS = 30.0
 
 
 @dataclass
-class Lane:
-    """Only the event loop uses it, so it needs no lock."""
+class Bulkhead:
+    """The limits on one kind of call. Only the event loop uses it, so it needs no lock."""
 
     calls: str
     places: int
@@ -73,13 +73,13 @@ class Lane:
             raise TooLargeError(f"the body has {size:,} bytes or more, but the limit is {self.body_bytes:,}")
 
 
-class Lanes:
+class Bulkheads:
     def __init__(self) -> None:
-        self.queries = Lane("queries", MAX_CONCURRENT_QUERIES, MAX_MESSAGE_BYTES, 8 * MAX_MESSAGE_BYTES)
-        self.uploads = Lane("uploads", MAX_UPLOADS, MAX_UPLOAD_BYTES, 2 * MAX_UPLOAD_BYTES)
+        self.queries = Bulkhead("queries", MAX_CONCURRENT_QUERIES, MAX_MESSAGE_BYTES, 8 * MAX_MESSAGE_BYTES)
+        self.uploads = Bulkhead("uploads", MAX_UPLOADS, MAX_UPLOAD_BYTES, 2 * MAX_UPLOAD_BYTES)
         self.video_decoders = threading.Semaphore(MAX_VIDEO_DECODERS)
-        self.downloads = Lane("downloads", MAX_DOWNLOADS)
-        self.waiting = Lane("waiting calls", MAX_WAITING)
+        self.downloads = Bulkhead("downloads", MAX_DOWNLOADS)
+        self.waiting = Bulkhead("waiting calls", MAX_WAITING)
 
 
 async def _arriving(request: Request) -> AsyncIterator[bytes]:

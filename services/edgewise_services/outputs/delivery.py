@@ -1,4 +1,4 @@
-"""Bringing matches to one receiver, in order and at least once: its cursor moves after each arrival."""
+"""Delivering matches to one receiver, in order and at least once: its cursor moves after each arrival."""
 
 import logging
 import random
@@ -14,10 +14,11 @@ from edgewise.v1.alert_pb2 import AlertMatch
 log = logging.getLogger(__name__)
 
 #: For a receiver to take a connection, and again to answer.
-PATIENCE_SECONDS = 10
+TIMEOUT_SECONDS = 10
 #: The pause after a failure doubles from the first to the longest.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 30
 _LONGEST_ASKED_PAUSE_SECONDS = 600
+_JITTER = 0.25  # the share of a pause that is left to chance
 _IDLE_SECONDS = 1
 
 
@@ -35,16 +36,16 @@ class Receiver(Protocol):
     #: The alerts that it wants. None stands for all.
     alerts: Collection[str] | None
 
-    def tend(self) -> None:
-        """Called before each delivery, and about once a second."""
+    def maintain(self) -> None:
+        """Keep the connection up. It is called before each delivery, and about once a second."""
 
     def deliver(self, match: AlertMatch) -> None: ...
 
-    def hang_up(self) -> None: ...
+    def disconnect(self) -> None: ...
 
 
-class Courier:
-    """Each has a thread of its own, so a dead receiver holds up nothing else."""
+class DeliveryThread:
+    """There is one for each receiver, so a dead one holds up nothing else."""
 
     def __init__(self, outbox: Outbox, receiver: Receiver, is_my_turn: Callable[[str], bool]) -> None:
         self._outbox = outbox
@@ -66,24 +67,24 @@ class Courier:
                 self._step()
                 pause = 0
             except Exception as error:
-                self._receiver.hang_up()
+                self._receiver.disconnect()
                 self._note_failure(error)
                 pause = min(max(2 * pause, _FIRST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
                 asked = error.retry_after if isinstance(error, DeliveryError) else 0
                 self._stopped.wait(
-                    max(random.uniform(0.75, 1) * pause, min(asked, _LONGEST_ASKED_PAUSE_SECONDS))
+                    max(random.uniform(1 - _JITTER, 1) * pause, min(asked, _LONGEST_ASKED_PAUSE_SECONDS))
                 )
-        self._receiver.hang_up()
+        self._receiver.disconnect()
 
     def _step(self) -> None:
         outbox, receiver = self._outbox, self._receiver
         if not self._is_my_turn(self._thread.name):
-            receiver.hang_up()
+            receiver.disconnect()
             self._stopped.wait(_IDLE_SECONDS)
             return
         # One at a time, so that an image that was deleted meanwhile is not sent.
         match = outbox.next_match(_IDLE_SECONDS)
-        receiver.tend()
+        receiver.maintain()
         if match:
             if receiver.alerts is None or match.alert in receiver.alerts:
                 receiver.deliver(match)
@@ -107,5 +108,5 @@ class Courier:
 
 def reason_for(error: Exception) -> str:
     if isinstance(error, TimeoutError):
-        return f"it did not answer within {PATIENCE_SECONDS} s"
+        return f"it did not answer within {TIMEOUT_SECONDS} s"
     return f"it cannot be reached: {getattr(error, 'strerror', None) or type(error).__name__}"
