@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from xdist.scheduler import LoadFileScheduling
 
 import edgewise
@@ -18,6 +19,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whatever source is imported by then, so a test's examples would
+# change with the order of the files and with every edit. No public setting turns that off.
+providers._get_local_constants = providers.Constants
 
 #: These start first, so that parallel workers end together, on short tests.
 LONGEST_FIRST = ("tests/cluster/", "tests/web/", "tests/deploy/", "tests/cli/", "tests/engine/")

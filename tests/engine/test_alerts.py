@@ -119,8 +119,8 @@ def test_a_cursor_outside_the_kept_matches_is_refused(index, monkeypatch):
             fired(index, "all", cursor)
 
 
-def test_a_bad_alert_says_what_is_wrong(index):
-    index.add_alert("taken", mosaic(0))
+def test_a_bad_alert_says_what_is_wrong(emptied):
+    emptied.add_alert("taken", mosaic(0))
     for name, options, words in [
         ("taken", {}, "already"),
         (" ", {}, "needs a name"),
@@ -130,6 +130,6 @@ def test_a_bad_alert_says_what_is_wrong(index):
         ("a", {"cooldown_seconds": -1}, "below 0"),
     ]:
         with pytest.raises(InvalidInputError, match=words):
-            index.add_alert(name, mosaic(0), **options)
+            emptied.add_alert(name, mosaic(0), **options)
     with pytest.raises(NotFoundError):
-        index.remove_alert("a")
+        emptied.remove_alert("a")

@@ -15,8 +15,8 @@ from edgewise.client import index as attaching
 from edgewise.store.disk import RESERVED_BYTES
 from tests.commands import run, serving
 from tests.pictures import mosaic, mosaic_jpeg, stored_blobs
-from tests.rtsp import wait_until
 from tests.stores import stored_images
+from tests.waiting import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_a_truncated_blob_fails_alone_in_a_reindex_a_replay_and_a_restore(data, 
         assert len(index) == len(index.search(mosaic(0))) == 3
     shutil.copytree(data / "blobs", tmp_path / "restored" / "blobs")
     with edgewise.Index(tmp_path / "restored", "classic", workers=1) as index:
-        wait_until(lambda: len(index) == 3, 200)
+        wait_until(lambda: len(index) == 3)
         (failure,) = index.images("failed")
         assert "damaged" in failure.failure and index.delete(failure.id) == 1
     assert len(stored_blobs(tmp_path / "restored", "working")) == 3
@@ -121,7 +121,7 @@ def test_a_truncated_blob_holds_up_no_pending_image(data):
     blob = max(stored_blobs(data, "working"), key=lambda path: newest.id.encode() in path.read_bytes())
     os.truncate(blob, 99)
     with edgewise.Index(data, workers=1) as index:
-        wait_until(lambda: not index.status().pending, 200)
+        wait_until(lambda: not index.status().pending)
         assert len(index) == 7 and index.get(newest.id).state == "failed"
 
 

@@ -17,8 +17,8 @@ from edgewise.store.vectors.embedded import EmbeddedCollection
 from edgewise.v1.search_pb2 import UpdateImagesRequest
 from tests.commands import run, serving
 from tests.pictures import mosaic, mosaic_jpeg, stored_blobs, write_mosaics
-from tests.rtsp import wait_until
 from tests.stores import files_holding, stored_images, stored_keys
+from tests.waiting import wait_until
 
 UPLOAD_AND_CRASH = """
 import os, sys, edgewise
@@ -60,7 +60,7 @@ def test_a_deleted_file_stays_out_of_a_watched_folder_after_a_restart(tmp_path):
         serving(tmp_path / "data", "--watch", tmp_path / "watched", "--workers", 1) as server,
         edgewise.Client(server.addresses["grpc"]) as client,
     ):
-        wait_until(lambda: len(client) and not client.status().pending, 200)
+        wait_until(lambda: len(client) and not client.status().pending)
         assert [image.name for image in client.images()] == [str(kept)]
 
 
@@ -101,7 +101,7 @@ def test_a_delete_takes_effect_while_the_vector_store_refuses_writes(emptied, mo
         patch.setattr(EmbeddedCollection, "remove", refuse)
         assert emptied.delete(gone.id) == 1 and len(stored_blobs(emptied.folder.path, "working")) == 1
         assert [hit.id for hit in emptied.search(mosaic(0))] == [kept.id]
-    wait_until(lambda: len(stored_keys(emptied)) == 1, 60)
+    wait_until(lambda: len(stored_keys(emptied)) == 1)
 
 
 @pytest.mark.parametrize("overtaken_by", ["delete", "replace", "relabel"])
@@ -126,7 +126,7 @@ def test_a_change_that_overtakes_the_writer_wins(emptied, monkeypatch, overtaken
             )
         may_write.set()
         adding.result()
-    wait_until(lambda: not emptied.status().pending, 120)
+    wait_until(lambda: not emptied.status().pending)
     with emptied.engine.backend.writer.turn:
         emptied.engine.backend.cleaner.catch_up()
     hits = emptied.search(mosaic_jpeg(overtaken_by == "replace"), labels="new")

@@ -30,12 +30,6 @@ def names(images):
 
 
 @pytest.fixture(scope="module")
-def shared_index(tmp_path_factory):
-    with edgewise.Index(tmp_path_factory.mktemp("index"), "classic", workers=1) as index:
-        yield index
-
-
-@pytest.fixture(scope="module")
 def varied(tmp_path_factory):
     random = np.random.default_rng(0)
     uploads = [
@@ -53,11 +47,8 @@ def varied(tmp_path_factory):
 
 
 @pytest.fixture
-def index(shared_index):
-    yield shared_index
-    shared_index.delete([image.id for image in shared_index.images()])
-    for alert in shared_index.alerts():
-        shared_index.remove_alert(alert.name)
+def index(emptied):
+    return emptied
 
 
 def passes(values, test):

@@ -7,22 +7,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from PIL import Image
 
-import edgewise
 from edgewise import InvalidInputError, Upload
 from tests.footage import write_video
 from tests.pictures import encoded, mosaic, mosaic_jpeg
 
 
-@pytest.fixture(scope="module")
-def holder(tmp_path_factory):
-    with edgewise.Index(tmp_path_factory.mktemp("index"), "classic", workers=1) as index:
-        yield index
-
-
 @pytest.fixture
-def index(holder):
-    holder.delete(since="1900-01-01")
-    return holder
+def index(emptied):
+    return emptied
 
 
 def scan(*seeds):

@@ -164,8 +164,8 @@ def test_an_index_keeps_its_own_copy_of_a_trained_model(tmp_path):
 @pytest.mark.parametrize(
     "parameters", [{"regions.cels": 1}, {"regions.cells": "many"}, {"regions.limit": 999}]
 )
-def test_a_recipe_that_cannot_work_never_replaces_the_index(index, parameters):
-    index.add(mosaic(0))
+def test_a_recipe_that_cannot_work_never_replaces_the_index(emptied, parameters):
+    emptied.add(mosaic(0))
     with pytest.raises(InvalidInputError, match="regions"):
-        index.reindex(parameters=parameters)
-    assert not index.status().HasField("reindex") and len(index.search(mosaic(0))) == 1
+        emptied.reindex(parameters=parameters)
+    assert not emptied.status().HasField("reindex") and len(emptied.search(mosaic(0))) == 1

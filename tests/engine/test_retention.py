@@ -13,39 +13,39 @@ def names(index):
     return sorted(image.name for image in index.images())
 
 
-def test_the_oldest_of_a_source_go_first_and_other_sources_stay(index):
+def test_the_oldest_of_a_source_go_first_and_other_sources_stay(emptied):
     for seed in range(4):
         with clock_stepped(-7200 if seed < 2 else 0):
             uploads = [Upload(mosaic_jpeg(seed), f"{source}{seed}", source=source) for source in "abc"]
-            index.add(uploads, captured="2001-01-01")
-    room = sum(stored_bytes(index, source="b")[:3])
-    retain(index, {"*": (3600, None), "b": (None, room), "c": (86_400, 10**9)})
-    assert " ".join(names(index)) == "a2 a3 b1 b2 b3 c0 c1 c2 c3"
-    assert len(stored_blobs(index.folder.path)) == 2 * 9
+            emptied.add(uploads, captured="2001-01-01")
+    room = sum(stored_bytes(emptied, source="b")[:3])
+    retain(emptied, {"*": (3600, None), "b": (None, room), "c": (86_400, 10**9)})
+    assert " ".join(names(emptied)) == "a2 a3 b1 b2 b3 c0 c1 c2 c3"
+    assert len(stored_blobs(emptied.folder.path)) == 2 * 9
 
 
-def test_an_upload_over_the_size_rule_takes_nothing_else_with_it(index):
-    index.add([Upload(mosaic_jpeg(seed), str(seed)) for seed in range(3)])
-    room = sum(stored_bytes(index))
-    index.add(Upload(mosaic_jpeg(9) + bytes(room), "huge"))
-    retain(index, {"uploads": (None, room)})
-    assert names(index) == ["0", "1", "2"]
+def test_an_upload_over_the_size_rule_takes_nothing_else_with_it(emptied):
+    emptied.add([Upload(mosaic_jpeg(seed), str(seed)) for seed in range(3)])
+    room = sum(stored_bytes(emptied))
+    emptied.add(Upload(mosaic_jpeg(9) + bytes(room), "huge"))
+    retain(emptied, {"uploads": (None, room)})
+    assert names(emptied) == ["0", "1", "2"]
 
 
-def test_the_newest_stay_after_the_clock_steps_back(index):
-    index.add(Upload(mosaic_jpeg(0), "older"))
+def test_the_newest_stay_after_the_clock_steps_back(emptied):
+    emptied.add(Upload(mosaic_jpeg(0), "older"))
     with clock_stepped(-3600):
-        index.add(Upload(mosaic_jpeg(1), "newer"))
-        assert [image.name for image in index.images()] == ["newer", "older"]
-        retain(index, {"uploads": (None, max(stored_bytes(index)))})
-    assert names(index) == ["newer"]
+        emptied.add(Upload(mosaic_jpeg(1), "newer"))
+        assert [image.name for image in emptied.images()] == ["newer", "older"]
+        retain(emptied, {"uploads": (None, max(stored_bytes(emptied)))})
+    assert names(emptied) == ["newer"]
 
 
-def test_the_default_rule_clears_a_source_that_has_only_failures(index):
+def test_the_default_rule_clears_a_source_that_has_only_failures(emptied):
     with clock_stepped(-120):
-        assert not index.add(b"junk", source="broken")[0].ok
-    retain(index, {"*": (60, None)})
-    assert index.status().failed == 0
+        assert not emptied.add(b"junk", source="broken")[0].ok
+    retain(emptied, {"*": (60, None)})
+    assert emptied.status().failed == 0
 
 
 @pytest.mark.parametrize("history", [[(0.1, 9)], [(20, 9), (7, 1)]], ids=["minutes", "a burst that ended"])

@@ -32,9 +32,9 @@ from edgewise_services.gateway.service import _OwnSession
 from tests import postgres, qdrant
 from tests.network import require_weights
 from tests.pictures import stored_blobs
-from tests.rtsp import wait_until
 from tests.stores import files_holding, stored_images
 from tests.upgrade.write_format_1 import answers
+from tests.waiting import wait_until
 
 OPEN_AND_CRASH = """
 import sys
@@ -116,7 +116,7 @@ def test_a_backup_of_the_old_blobs_alone_is_restored(tmp_path):
     expected = unpacked("classic", tmp_path)
     shutil.copytree(tmp_path / "data" / "blobs", tmp_path / "restored" / "blobs")
     with edgewise.Index(tmp_path / "restored", "classic", workers=1) as index:
-        wait_until(lambda: not index.status().pending, 200)
+        wait_until(lambda: not index.status().pending)
         assert json.loads(json.dumps(answers(index)))["images"] == expected["images"][:-1]
 
 

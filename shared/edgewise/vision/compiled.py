@@ -27,9 +27,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("edgewise."):
             self.said = True
-            logging.getLogger(__name__).warning(
-                "Compiling for this machine. Only the first run waits for this."
-            )
+            logging.getLogger(__name__).warning("Compiling this step for this machine. That happens once.")
 
     def on_end(self, ended: Any) -> None:
         pass
