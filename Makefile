@@ -19,7 +19,7 @@ test: $(INSTALLED)
 test-quick: $(INSTALLED)  ## what leans most on Python's version and on compiled dependencies, in under a minute
 	$(BIN)/pytest $(QUICK) $(TESTS)
 
-platforms: $(INSTALLED)  ## the dependencies have wheels on each platform that the README names
+platforms: $(INSTALLED)  ## the dependencies have wheels on each platform that docs/limits.md names
 	$(BIN)/python scripts/check_platforms.py
 
 test-slow: $(INSTALLED)  ## long fault runs, fresh installs, and checks against reference implementations
@@ -43,7 +43,7 @@ cluster: $(INSTALLED)  ## a Kafka broker and all six services on loopback, until
 
 bench: $(INSTALLED)  ## BENCH="speed quality live soak scale" chooses; the peers are installed first
 	$(BIN)/pip install --quiet --constraint constraints.txt torch transformers
-	$(BIN)/pip install --quiet --no-deps pyEdgeEval==0.2.8  # it would bring a second OpenCV
+	$(BIN)/pip install --quiet --no-deps pyEdgeEval==0.2.8 imagededup==0.3.3.post2 PyWavelets==1.9.0 tqdm  # no second OpenCV
 	$(BIN)/python -m benchmarks $(BENCH)
 
 constraints: $(INSTALLED)  ## pin the newest versions that fit

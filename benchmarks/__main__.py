@@ -14,7 +14,7 @@ GROUPS = {
         quality classic, quality deep, regions segmenters, regions scores, edges quality, proposals quality,
         proposals peers, proposals ablation, sketches ablation boxes threshold, strokes,
         objects crops paper, duplicates copies growth, detail sheets cost size crowd, boxes,
-        tracks again, tracks following,
+        tracks again, tracks following, decoding memory gate,
         network methods kinds thresholds, quality full, text captions scenes thresholds, rivals""",
     # About half an hour. These need mediamtx, Java and Maven.
     "live": "cameras alert quiet empty size eight, cluster, services, retention, interfaces",

@@ -16,7 +16,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.common import DATA, SCRATCH, print_table, read_rgb, run_named, use_one_core
-from benchmarks.sketches import scene, voc_photos
+from benchmarks.datasets import gallery_paths
+from benchmarks.sketches import scene
 from edgewise.analysis.feature import Analysis
 from edgewise.analysis.features import network, shapes
 from edgewise.analysis.profiles import make_recipe, prepare
@@ -67,7 +68,7 @@ def voc():
             labelled.setdefault(Path(path).name, []).append(list(map(int, box)))
     return [
         (analysed(Path(path).name, lambda path=path: read_rgb(path), KEPT), np.array(boxes))
-        for path in voc_photos()
+        for path in gallery_paths("voc")
         if (boxes := labelled.get(Path(path).name))
     ]
 

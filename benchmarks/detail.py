@@ -23,7 +23,7 @@ from benchmarks.common import (
     use_one_core,
 )
 from benchmarks.crops import overlap
-from benchmarks.objects import gallery_of, saved, voc_queries
+from benchmarks.datasets import gallery_paths, saved, voc_queries
 from edgewise import Index
 from edgewise.analysis.profiles import DEFAULT_PROFILE, make_recipe, prepare
 from edgewise.analysis.stages import run_stages
@@ -33,6 +33,8 @@ from edgewise.v1.pipeline_pb2 import Picture
 
 PROFILE = os.environ.get("BENCHMARK_PROFILE", DEFAULT_PROFILE)
 COLUMNS, ROWS, CELL = 8, 6, 500
+#: The numbers of photos at which the data folder is measured.
+FEW, MANY = 3, 33
 
 
 def sheet(paths, change=np.asarray):
@@ -51,7 +53,7 @@ def in_sheets(paths):
 def voc_sheets():
     """The sheets' paths, and each crop with its sheet and its box there."""
     places = {}
-    for number, paths in enumerate(in_sheets(gallery_of("voc"))):
+    for number, paths in enumerate(in_sheets(gallery_paths("voc"))):
         name = saved(f"sheet-{number}", partial(sheet, paths))
         places |= {
             path: (name, (n % COLUMNS * CELL, n // COLUMNS * CELL, 0, 0)) for n, path in enumerate(paths)
@@ -85,7 +87,7 @@ def sheets():
 def crowd():
     """Among many more sheets than a query can examine: voc's and other photos, mirrored and enlarged."""
     paths, queries = voc_sheets()
-    others = [*gallery_of("voc"), *gallery_of("ukbench"), *gallery_of("corel1k")]
+    others = [*gallery_paths("voc"), *gallery_paths("ukbench"), *gallery_paths("corel1k")]
     changes = (
         lambda rgb: rgb[:, ::-1],
         lambda rgb: cv2.resize(rgb[::-1], None, fx=1.5, fy=1.5),
@@ -116,8 +118,8 @@ def cost():
         return time.process_time() - start
 
     photos = {path.name: twelve_megapixels(path) for path in sorted((DATA / "large").iterdir())}
-    photos["a sheet"] = encode_jpeg(sheet(gallery_of("voc")[: ROWS * COLUMNS]), 92)
-    photos["a voc photo"] = encode_jpeg(read_rgb(gallery_of("voc")[0]), 92)
+    photos["a sheet"] = encode_jpeg(sheet(gallery_paths("voc")[: ROWS * COLUMNS]), 92)
+    photos["a voc photo"] = encode_jpeg(read_rgb(gallery_paths("voc")[0]), 92)
     rows = []
     for name, data in photos.items():
         without, with_it = np.median(
@@ -128,27 +130,26 @@ def cost():
 
 
 def size():
-    """What the data folder grows by for each 12-megapixel photo, less Qdrant's log, which is bounded."""
+    """What the data folder grows by for each 12-megapixel photo."""
     folder, sizes = SCRATCH / "detail-size", []
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "photos").mkdir(parents=True)
     photos = [twelve_megapixels(path) for path in sorted((DATA / "large").iterdir())]
-    for count in (3, 33):
+    for count in (FEW, MANY):
         for number in range(len(list((folder / "photos").iterdir())), count):
-            (folder / "photos" / f"{number}.jpg").write_bytes(photos[number % 3] + bytes(number))
+            (folder / "photos" / f"{number}.jpg").write_bytes(photos[number % len(photos)] + bytes(number))
         with Index(folder / "index", PROFILE, workers=1) as index:
             index.add(folder / "photos")
         data = folder / "index"
-        log = sum(map(disk_bytes, data.glob("vectors/*/*/wal")))
         catalogue = (data / "catalogue.db").stat().st_size
         sizes.append(
             {
                 "blobs": disk_bytes(data / "blobs"),
                 "catalogue": catalogue,
-                "vectors": disk_bytes(data / "vectors") - log,
+                "vectors": disk_bytes(data / "vectors"),
             }
         )
-    growth = {name: round((size - sizes[0][name]) / 30_000) for name, size in sizes[1].items()}
+    growth = {name: round((size - sizes[0][name]) / (MANY - FEW) / 1000) for name, size in sizes[1].items()}
     rows = [*growth.items(), ("all", sum(growth.values()))]
     print_table(f"Disk for a photo, {PROFILE}", ["part", "KB"], rows)
 

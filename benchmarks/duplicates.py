@@ -1,6 +1,6 @@
 """Groups of copies: python -m benchmarks.duplicates [copies] [growth]
 
-The peer is imagededup (`pip install --no-deps imagededup PyWavelets tqdm`), with its four hashes.
+The peer is imagededup, with its four hashes. `make bench` installs it.
 """
 
 import itertools
@@ -11,19 +11,10 @@ from unittest.mock import Mock
 
 import numpy as np
 
-from benchmarks.common import DATA, SCRATCH, index_of, print_table, read_rgb, run_named, use_one_core
+from benchmarks.common import DATA, index_of, print_table, read_rgb, run_named, use_one_core
+from benchmarks.datasets import gallery_paths, saved
 from benchmarks.documents import invoice, screenshot
 from benchmarks.edits import EDITS
-from benchmarks.objects import gallery_of
-from edgewise.imaging.working import encode_jpeg
-
-
-def saved(name, make, quality):
-    path = SCRATCH / "duplicates" / f"{name}.jpg"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encode_jpeg(make(), quality))
-    return str(path.resolve())
 
 
 def family(name, original, edits):
@@ -43,7 +34,7 @@ def families():
     """Most thresholds were chosen on the first 40 voc photos, half of ukbench, and other documents."""
     originals = {
         "voc": (sorted(map(str, DATA.glob("voc/photos/*")))[-60:], 1),
-        "ukbench": (gallery_of("ukbench")[260:] + gallery_of("ukbench")[24:28], 8),
+        "ukbench": (gallery_paths("ukbench")[260:] + gallery_paths("ukbench")[24:28], 8),
         "invoice": ([saved(f"invoice-{n}", lambda n=n: invoice(500 + n), 92) for n in range(30)], 6),
         "reissued": ([saved(f"reissued-{n}", lambda n=n: invoice(600 + n, 1), 92) for n in range(10)], 10),
         "screen": ([saved(f"screen-{n}", lambda n=n: screenshot(500 + n), 92) for n in range(30)], 6),

@@ -3,14 +3,11 @@
 python -m benchmarks.objects crops|paper|timing
 """
 
-import csv
-
 import cv2
 import numpy as np
 
 from benchmarks.common import (
     DATA,
-    SCRATCH,
     index_of,
     median_ms,
     print_table,
@@ -19,43 +16,21 @@ from benchmarks.common import (
     use_one_core,
 )
 from benchmarks.crops import overlap, rescale
+from benchmarks.datasets import gallery_paths, voc_queries
 from edgewise.analysis.feature import Analysis
-from edgewise.analysis.features import colour_layouts, crawled, keypoints, objects
+from edgewise.analysis.features import colour_layouts, crawled, extras, keypoints, objects
 from edgewise.analysis.profiles import make_recipe
-from edgewise.imaging.working import encode_jpeg
 from edgewise.retrieval.evaluation import evaluate
 from edgewise.retrieval.labels import read_labels
 from edgewise.vision.keypoints.detection import find_keypoints
 
 
-def gallery_of(name):
-    return [picture.path for picture in read_labels(DATA / name / "labels.csv") if picture.in_gallery]
-
-
-def voc_queries():
-    """Each crop's pixels, its photo's path, and its box there."""
-    pictures = read_labels(DATA / "voc" / "labels.csv")
-    photos = {picture.group: picture.path for picture in pictures if picture.in_gallery}
-    with (DATA / "voc" / "crop_boxes.csv").open() as file:
-        boxes = {path.split("/")[-1]: list(map(int, box)) for path, *box in list(csv.reader(file))[1:]}
-    queries = (picture for picture in pictures if picture.is_query)
-    return [(read_rgb(q.path), photos[q.group], boxes[q.path.split("/")[-1]]) for q in queries]
-
-
-def saved(name, make):
-    """The path of a made-up picture, which is written once."""
-    path = SCRATCH / "objects" / f"{name}.jpg"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encode_jpeg(make(), 95))
-    return str(path.resolve())
-
-
 def located(index, queries, method=None):
     """Top-1, and the share of the right hits whose box has an IoU of 0.5 or more."""
     firsts = [(index.search(rgb, "object", 1, method=method), photo, box) for rgb, photo, box in queries]
-    overlaps = [overlap(hits[0].box, box) for hits, photo, box in firsts if hits and hits[0].name == photo]
-    return len(overlaps) / len(queries), float(np.mean(np.array(overlaps) >= 0.5))
+    right = [(hits[0].box, box) for hits, photo, box in firsts if hits and hits[0].name == photo]
+    placed = [bool(found) and overlap(found, box) >= 0.5 for found, box in right]
+    return len(right) / len(queries), float(np.mean(placed))
 
 
 def print_thresholds(index, queries):
@@ -78,7 +53,7 @@ def print_thresholds(index, queries):
 def crops():
     queries = voc_queries()
     tiny = [(rescale(rgb, 32 / max(rgb.shape)), photo, box) for rgb, photo, box in queries]
-    with index_of(gallery_of("voc"), "voc") as index:
+    with index_of(gallery_paths("voc"), "voc") as index:
         rows = [
             [label, method, *located(index, chosen, method)]
             for label, chosen in (("as they are", queries), ("shrunk to 32 pixels", tiny))
@@ -94,7 +69,7 @@ def paper():
     for name, others in (("corel1k", 99), ("caltech", 19)):
         pictures = read_labels(DATA / name / "labels.csv")
         pictures = [picture._replace(is_query=row % 10 == 0) for row, picture in enumerate(pictures)]
-        with index_of(gallery_of(name), name) as index:
+        with index_of(gallery_paths(name), name) as index:
 
             def search(path, limit, index=index):
                 return [hit.name for hit in index.search(path, "object", limit, method="crawler")]
@@ -109,26 +84,30 @@ def paper():
 
 
 def timing():
-    photos, recipe = [read_rgb(path) for path in gallery_of("voc")[:60]], make_recipe("classic")
+    photos, recipe = [read_rgb(path) for path in gallery_paths("voc")[:60]], make_recipe("classic")
     frames = [Analysis.from_rgb(rgb, recipe) for rgb in [photos[0], *photos]]
     for frame in frames:
         frame.pack([colour_layouts.object_boxes, colour_layouts.region_labels])
-    stored = [*objects.FAMILY.record, *(space.feature for space in objects.FAMILY.spaces)]
+    record = [*objects.FAMILY.record, *extras.LAYOUTS.record]
+    stored = [*record, keypoints.visual_words, colour_layouts.colour_layouts]
     fresh, opencv = iter(frames), cv2.SIFT_create(400)
     rows = [
         ["keypoints", median_ms(find_keypoints, photos)],
         ["OpenCV's SIFT, 400 points", median_ms(lambda rgb: opencv.detectAndCompute(rgb, None), photos)],
         ["crawler", median_ms(crawled.crawler.crawl_objects, photos)],
-        ["all that search by object stores", median_ms(lambda _: next(fresh).pack(stored), photos)],
+        [
+            "all that the classic profile stores for search by object",
+            median_ms(lambda _: next(fresh).pack(stored), photos),
+        ],
     ]
     print_table("A VOC photo on one core", ["step", "ms"], rows)
     sizes = [
-        frame.pack(objects.FAMILY.record).ByteSize()
-        + 16 * len(frame[keypoints.visual_words].indices)
-        + 4 * (frame[colour_layouts.colour_layouts].size + frame[crawled.object_histograms].size)
+        frame.pack(record).ByteSize()
+        + sum(array.nbytes for array in frame[keypoints.visual_words])
+        + frame[colour_layouts.colour_layouts].astype(np.float16).nbytes
         for frame in frames
     ]
-    print(f"\nStored bytes for a photo: {np.mean(sizes):,.0f} on average, {max(sizes):,} at most")
+    print(f"\nBytes of features for a photo: {np.mean(sizes):,.0f} on average, {max(sizes):,} at most")
 
 
 if __name__ == "__main__":

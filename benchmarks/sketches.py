@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.common import DATA, median_ms, print_table, read_rgb, run_named, use_one_core
 from benchmarks.crops import overlap
+from benchmarks.datasets import gallery_paths
 from edgewise.analysis.feature import Analysis
 from edgewise.analysis.features import edges, shapes
 from edgewise.analysis.features.groups import edge_groups, sketch
@@ -41,7 +42,7 @@ VARIANTS = {
 def scene(chair, number):
     """A chair cut from its white background, and set into a photo at 40 to 60% of the photo's height."""
     random = np.random.default_rng(number)
-    photo = read_rgb(voc_photos()[number])
+    photo = read_rgb(gallery_paths("voc")[number])
     side = int(min(photo.shape[:2]) * random.uniform(0.4, 0.6))
     solid = cv2.erode((chair.min(axis=2) < 235).astype(np.float32), np.ones((2, 2)))
     chair, solid = (cv2.resize(a, (side, side), interpolation=cv2.INTER_AREA) for a in (chair, solid))
@@ -49,11 +50,6 @@ def scene(chair, number):
     place = photo[y : y + side, x : x + side]
     place[:] = solid[..., None] * chair + (1 - solid[..., None]) * place
     return photo, np.add(cv2.boundingRect((solid > 0.5).view(np.uint8)), (x, y, 0, 0))
-
-
-@cache
-def voc_photos():
-    return [picture.path for picture in read_labels(DATA / "voc" / "labels.csv") if picture.in_gallery]
 
 
 @cache
@@ -115,7 +111,7 @@ def boxes():
 def threshold():
     """What share of the right photos, and of unrelated ones, reaches each score."""
     unrelated = gallery_of(
-        {path: (Analysis.from_rgb(read_rgb(path), RECIPE).jpeg, None) for path in voc_photos()[300:]}
+        {path: (Analysis.from_rgb(read_rgb(path), RECIPE).jpeg, None) for path in gallery_paths("voc")[300:]}
     )
     levels = np.array([0.5, 0.55, 0.6, 0.65, 0.7])
     rows = []
@@ -136,15 +132,15 @@ def threshold():
 
 
 def timing():
-    frames = [Analysis.from_rgb(read_rgb(path), RECIPE) for path in voc_photos()[:200]]
-    gallery = ExactGallery(dict(zip(voc_photos(), frames, strict=False)), shapes.FAMILY.record)
+    frames = [Analysis.from_rgb(read_rgb(path), RECIPE) for path in gallery_paths("voc")[:200]]
+    gallery = ExactGallery(dict(zip(gallery_paths("voc"), frames, strict=False)), shapes.FAMILY.record)
     drawings = [path.read_bytes() for path in sorted((DATA / "sketchy" / "sketches").rglob("*.png"))[::20]]
     steps = {"grouping": edge_groups, "sketch generation": sketch, "shape descriptors": shapes.window_codes}
     rows = [(title, median_ms(feature.compute, frames)) for title, feature in steps.items()]
     query = median_ms(
         lambda file: ranked("elastic", Analysis.from_rgb(read_drawing(file), RECIPE), gallery, 10), drawings
     )
-    print_table("Median time", ["step", "ms"], [*rows, ("a query, without Qdrant", query)])
+    print_table("Median time", ["step", "ms"], [*rows, ("a query, without the vector store", query)])
 
 
 if __name__ == "__main__":

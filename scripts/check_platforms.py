@@ -1,4 +1,4 @@
-"""Checks that the pinned dependencies have wheels wherever the README says that Edgewise installs."""
+"""Checks that the pinned dependencies have wheels wherever docs/limits.md says that Edgewise installs."""
 
 import os
 import subprocess

@@ -14,7 +14,7 @@ from edgewise.vision.regions.appearance import ASPECTS, AXES
 from edgewise.vision.regions.colour_edges import tanimoto
 from edgewise.vision.regions.region_sets import RegionCodes, irm_similarities
 
-#: They add up to 1. docs/methods/regions.md says how they were chosen.
+#: They add up to 1. docs/figures.md says how they were chosen.
 WEIGHTS = {"colour": 0.15, "texture": 0.25, "gradients": 0.25, "irm": 0.35}
 
 # How many pictures are re-ranked, unless the limit asks for more.
