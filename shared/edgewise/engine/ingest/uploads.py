@@ -38,6 +38,7 @@ class IngestService:
         self._large_uploads = Budget(_LARGE_UPLOADS_BYTES)
         self._spool = Spool()
         self._under_way: dict[str, Future[UploadResponse]] = {}
+        self._noting = threading.Lock()
 
     def upload(self, requests: Iterable[UploadRequest]) -> Generator[UploadResponse]:
         turns: SimpleQueue[_Turn] = SimpleQueue()
@@ -115,15 +116,21 @@ class IngestService:
             wait([earlier])  # two uploads with one id take effect in order
         self._slots.take(1)
         try:
-            answer = self._under_way[image.id] = self._threads.submit(
-                admit_whole, self._admission, self._search, request, data, image
-            )
+            answer = self._threads.submit(admit_whole, self._admission, self._search, request, data, image)
+            with self._noting:
+                self._under_way[image.id] = answer
         except RuntimeError:
             self._slots.give_back(1)
             raise UnavailableError("Edgewise is shutting down") from None
-        answer.add_done_callback(lambda _: self._under_way.pop(image.id, None))
+        answer.add_done_callback(lambda _: self._forget(image.id, answer))
         answer.add_done_callback(lambda _: self._slots.give_back(1))
         return answer
+
+    def _forget(self, image_id: str, answer: Future[UploadResponse]) -> None:
+        """A future wakes its waiters before its callbacks, so the id's next upload may have begun."""
+        with self._noting:
+            if self._under_way.get(image_id) is answer:
+                del self._under_way[image_id]
 
     def _settled(self, response: UploadResponse) -> UploadResponse:
         image, failure = response.image, response.image.failure
