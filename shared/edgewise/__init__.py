@@ -1,4 +1,4 @@
-"""Visual search for image streams: by photo, object or sketch.
+"""Visual search for image streams: by photo, object, sketch or text.
 
 with edgewise.Index("data") as index:
     index.add("photos/")

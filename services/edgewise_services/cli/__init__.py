@@ -28,7 +28,7 @@ from edgewise_services.runtime.logs import start_logging
 from edgewise_services.runtime.text import printable
 
 app = typer.Typer(
-    help="Visual search for image streams: by photo, object or sketch.",
+    help="Visual search for image streams: by photo, object, sketch or text.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

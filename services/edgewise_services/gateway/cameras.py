@@ -69,12 +69,12 @@ class CameraFeed:
             answer = self._ledger.heartbeat(request)
         except EdgewiseError:
             if time.monotonic() > self._owned_until:
-                self._read_only(set())
+                self._read_exactly(set())
             raise
         self._owned_until = sent_at + answer.lease_seconds
-        self._read_only(set(answer.granted))
+        self._read_exactly(set(answer.granted))
 
-    def _read_only(self, names: set[str]) -> None:
+    def _read_exactly(self, names: set[str]) -> None:
         reading = {status.name for status in self._cameras.status()}
         for name in reading - names:
             self._cameras.stop(name)
@@ -118,7 +118,7 @@ class CameraFeed:
                     self._cameras.release(shot.camera)
 
     def _may_store(self) -> bool:
-        """Meanwhile shots wait in each camera's outbox."""
+        """Meanwhile shots wait in each camera's queue."""
         return time.monotonic() <= self._owned_until and self._admission.pipeline.has_room_for_frame()
 
     def _admit(self, shot: Shot) -> None:

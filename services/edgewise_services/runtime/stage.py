@@ -41,7 +41,7 @@ Prepare = Callable[[Recipe], None]
 _LOOK_UP_SECONDS = 5
 #: A backlog moves in batches, which saves Kafka requests in every later stage. Nothing waits for one to fill.
 _BATCH_SIZES = {"live": 1, "bulk": 8}
-_COMPANY_SECONDS = 2  # the longest that a result waits for the rest of its batch
+_BATCHING_SECONDS = 2  # the longest that a result waits for the rest of its batch
 
 
 def serve_stage(name: str, settings: Settings, prepare: Prepare | None = None) -> None:
@@ -103,7 +103,7 @@ class Stage:
         jobs = [asyncio.create_task(self._output(topics, lane, record)) for record in records]
         try:
             while jobs:
-                done, _ = await asyncio.wait(jobs, timeout=_COMPANY_SECONDS)
+                done, _ = await asyncio.wait(jobs, timeout=_BATCHING_SECONDS)
                 yield [output for job in jobs if job in done and (output := job.result())]
                 jobs = [job for job in jobs if job not in done]
         finally:

@@ -21,7 +21,7 @@ class Sparse(NamedTuple):
 
 @dataclass(frozen=True)
 class Space:
-    """A feature that Qdrant searches, named after it.
+    """A feature that the vector store searches, named after it.
 
     A dense space holds one vector of `size` for each picture and a multi space a few, stored as float16.
     Both score by dot product; a multi space sums, over the query's rows, the best product with any stored
@@ -39,7 +39,7 @@ class Space:
         return self.feature.name
 
     def fits(self, vector: Array | Sparse) -> bool:
-        """Qdrant accepts NaN, which would then spoil the order of every search."""
+        """A vector store accepts NaN, which would then spoil the order of every search."""
         if isinstance(vector, Sparse):
             indices, vector = vector
             shaped = indices.dtype.kind == "u" and indices.shape == vector.shape == np.unique(indices).shape

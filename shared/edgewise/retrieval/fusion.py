@@ -8,11 +8,9 @@ import numpy as np
 from edgewise.analysis.family import Family
 from edgewise.analysis.feature import Analysis, Record
 from edgewise.analysis.features.regions import COPIES, digest, digest_term
-from edgewise.retrieval.method import Gallery, Match
+from edgewise.retrieval.method import ALMOST_ONE, Gallery, Match
 from edgewise.retrieval.verification import Verification
 
-#: The most that anything but an exact copy scores. It still shows as less than 1 in three digits.
-_ALMOST_ONE = 0.999
 #: Above 1, so that the faint agreement of a few keypoints, which chance gives too, counts for little.
 _GEOMETRY_EXPONENT = 1.5
 
@@ -51,7 +49,7 @@ class Shortlist:
         gains = {name: max(part, 0.0) for name, part in parts.items()}
         shrinking = similarity / (sum(gains.values()) or 1)
         confirmed = (1 - similarity) * geometry.evidence**_GEOMETRY_EXPONENT if geometry else 0.0
-        score = 1.0 if id in self.copies else _ALMOST_ONE * (similarity + confirmed)
+        score = 1.0 if id in self.copies else ALMOST_ONE * (similarity + confirmed)
         factor = score / (similarity + confirmed or 1)
         shares = {name: factor * shrinking * gain for name, gain in gains.items()}
         if geometry:

@@ -12,6 +12,10 @@ from edgewise.vision.arrays import Array
 
 #: Scoring fewer pictures than this is not worth another thread.
 FEWEST_FOR_A_CORE = 12
+#: A box that covers more of the picture than this says nothing.
+WHOLE_PICTURE = 0.85
+#: The most that anything but an exact copy scores. It still shows as less than 1 in three digits.
+ALMOST_ONE = 0.999
 
 
 class Gallery(Protocol):
@@ -22,7 +26,7 @@ class Gallery(Protocol):
         """Whether each score must depend on the query and that picture alone, as an alert's verdict does."""
 
     def nearest(self, space: Space, vector: Array | Sparse, limit: int) -> dict[str, float]:
-        """Qdrant's best ids with their scores, best first."""
+        """The vector store's best ids with their scores, best first."""
 
     def records(self, ids: Sequence[str], only: Collection[Family] = ()) -> dict[str, Record]:
         """The records of `ids`, in that order, without any that was deleted meanwhile.

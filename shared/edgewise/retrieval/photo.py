@@ -57,7 +57,7 @@ def region_similarities(
 
 def by_cedd(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """The Tanimoto coefficient of the whole pictures' CEDD."""
-    # The cosine that Qdrant has orders a little differently, so it is asked for more.
+    # The vector store's cosine orders a little differently, so it is asked for more.
     nearest = gallery.nearest(regions.CEDD, query[regions.cedd_direction], limit + _CANDIDATES)
     shortlist = Shortlist(query, gallery, limit, nearest)
     return [

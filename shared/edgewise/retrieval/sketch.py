@@ -14,7 +14,7 @@ from edgewise.analysis.features.shapes import (
     shape_windows,
     window_codes,
 )
-from edgewise.retrieval.method import FEWEST_FOR_A_CORE, Gallery, Match, Method
+from edgewise.retrieval.method import FEWEST_FOR_A_CORE, WHOLE_PICTURE, Gallery, Match, Method
 from edgewise.runtime.background import on_all_cores
 from edgewise.vision.arrays import Array, end_to_end
 from edgewise.vision.shapes.hog import describe_sketches, line_bounds
@@ -28,8 +28,6 @@ _COMPARED_WINDOWS = 2
 _CODE_SHARE = 0.25
 #: A small window fits a drawing by chance more often: one of a tenth of the picture loses 5% of its score.
 _AREA_POWER = 0.022
-#: A box that covers more of the picture than this says nothing.
-_WHOLE_PICTURE = 0.85
 
 
 class ShapeFit(NamedTuple):
@@ -116,7 +114,7 @@ def _box(record: Record, window: int) -> tuple[float, float, float, float] | Non
     """The bounds of the lines in a window, as fractions of the picture's sides."""
     corners = record[shape_windows]
     x, y, width, height = line_bounds(record[sketch], corners[window]) / corners[0, [2, 3, 2, 3]]
-    if not 0 < width * height < _WHOLE_PICTURE:
+    if not 0 < width * height < WHOLE_PICTURE:
         return None
     return float(x), float(y), float(min(width, 1 - x)), float(min(height, 1 - y))
 

@@ -87,7 +87,7 @@ def surest_words(found: Keypoints, model: Vocabulary, count: int) -> Sparse:
     distinct, position = np.unique(words.ravel(), return_inverse=True)
     values = np.zeros(len(distinct), np.float32)
     np.maximum.at(values, position, weights.ravel())
-    # Qdrant's time grows with each word, and the least sure ones find no more.
+    # A search's time grows with each word, and the least sure ones find no more.
     kept = np.sort(np.argsort(-values, kind="stable")[:count])
     return Sparse(distinct[kept], values[kept])
 

@@ -15,7 +15,7 @@ from edgewise.vision.shapes.sketches import SKETCH_SIDE, trace_drawing
 from edgewise.vision.vectors import unit
 
 _WINDOWS = 24
-#: Qdrant scans the start of the first few windows' codes.
+#: The vector store scans the start of the first few windows' codes.
 _SCANNED_WINDOWS = 8
 SCANNED_SIZE = 64
 

@@ -1,4 +1,4 @@
-"""Bringing the blob store and Qdrant in line with the catalogue, after deletes and changes of details.
+"""Bringing the blob and vector stores in line with the catalogue, after deletes and changes of details.
 
 The catalogue lists what is left to do, so whatever a fault interrupts is taken up again.
 """
@@ -64,7 +64,7 @@ class Cleaner:
                 self._is_scrubbed = False
 
     def publish_changes(self) -> None:
-        """Give changed details to Qdrant's filters, and to the blob store's backup."""
+        """Give changed details to the vector store's filters, and to the blob store's backup."""
         while True:
             with self._blobs:
                 with self._catalogue.reading() as tables:

@@ -1,4 +1,4 @@
-"""Noticing that Qdrant has lost vectors, before any answer rests on them. The reindexer makes them again."""
+"""Noticing that vectors have been lost, before any answer rests on them. The reindexer makes them again."""
 
 import logging
 import threading

@@ -19,7 +19,7 @@ from edgewise.v1.pipeline_pb2 import Picture
 
 log = logging.getLogger(__name__)
 
-_COMPANY_SECONDS = 0.25
+_BATCHING_SECONDS = 0.25
 _FAULT_SECONDS = 3  # how long a fault is reported, and so how soon the work is tried again
 
 
@@ -31,7 +31,7 @@ class LocalPipeline:
         self._bulk_room, self._live_room = 8 * (workers.count + 1), 4 * workers.count
         #: The keys of the images on their way, and whether each is live.
         self._in_flight: dict[str, bool] = {}
-        self._landed = threading.Condition()
+        self._changed = threading.Condition()
         self._finished: SimpleQueue[tuple[Image, Future[Picture]] | None] = SimpleQueue()
         self._fault: tuple[EdgewiseError, float] | None = None
         self._closed = False
@@ -39,20 +39,20 @@ class LocalPipeline:
         self._writer.start()
 
     def wait_for_room(self) -> None:
-        with self._landed:
-            self._landed.wait_for(
+        with self._changed:
+            self._changed.wait_for(
                 lambda: self._closed or len(self._in_flight) - self._live() < self._bulk_room
             )
             if fault := self._fault:  # back off, and then let this picture try again
-                self._landed.wait_for(lambda: self._closed, fault[1] - time.monotonic())
+                self._changed.wait_for(lambda: self._closed, fault[1] - time.monotonic())
 
     def has_room_for_frame(self) -> bool:
-        with self._landed:
+        with self._changed:
             return self._live() < self._live_room
 
     def send(self, picture: Picture) -> None:
         image = picture.image
-        with self._landed:
+        with self._changed:
             result = analyse(self._workers, picture, self._model_folders)
             self._in_flight[image.key] = image.live
         result.add_done_callback(lambda _: self._finished.put((image, result)))
@@ -71,9 +71,9 @@ class LocalPipeline:
 
     def close(self) -> None:
         """Stop at once. What is unfinished stays pending, and goes on when the index is next opened."""
-        with self._landed:
+        with self._changed:
             self._closed = True
-            self._landed.notify_all()
+            self._changed.notify_all()
         self._finished.put(None)
         self._writer.join()
 
@@ -94,10 +94,10 @@ class LocalPipeline:
                     UnavailableError(f"results could not be written: {error}"),
                     time.monotonic() + _FAULT_SECONDS,
                 )
-            with self._landed:
+            with self._changed:
                 for image, _ in batch:
                     self._in_flight.pop(image.key, None)
-                self._landed.notify_all()
+                self._changed.notify_all()
 
     def _next_batch(self) -> list[tuple[Image, Future[Picture]]]:
         """A bulk result waits a moment for those behind it, since a batch costs little more than one."""
@@ -108,7 +108,7 @@ class LocalPipeline:
                 timeout=max(0, deadline - time.monotonic()) if batch else None
             ):
                 batch.append(finished)
-                deadline = min(deadline, time.monotonic() + _COMPANY_SECONDS)
+                deadline = min(deadline, time.monotonic() + _BATCHING_SECONDS)
                 if finished[0].live or len(batch) >= min(len(self._in_flight), self._bulk_room // 2):
                     deadline = 0
         return batch

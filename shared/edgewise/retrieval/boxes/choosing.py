@@ -13,7 +13,7 @@ from edgewise.imaging.working import decode_working
 from edgewise.protocol.api import in_calls
 from edgewise.retrieval.boxes.cues import Candidates, by_shape, drawing_template, proposed, with_network
 from edgewise.retrieval.deep.boxes import find_box
-from edgewise.retrieval.method import Gallery, Match
+from edgewise.retrieval.method import WHOLE_PICTURE, Gallery, Match
 from edgewise.retrieval.objects import is_located
 from edgewise.runtime.background import on_all_cores
 from edgewise.vision.arrays import Array
@@ -52,8 +52,6 @@ _STANDS_OUT = 0.2
 _SAME_COLOURS = 0.2
 #: Boxes that overlap the best one by this much have a say in where its sides are.
 _VOTING_OVERLAP = 0.5
-#: A box that covers more of the picture than this says nothing.
-_WHOLE_PICTURE = 0.85
 _PICTURES_AT_ONCE = 50
 
 
@@ -86,7 +84,7 @@ def choose(candidates: Candidates, chooser: Chooser) -> Box | None:
     chances = 1 / (1 + np.exp(-odds))
     votes = chances**2 * (overlaps(boxes[[chances.argmax()]], boxes)[0] >= _VOTING_OVERLAP)
     x, y, width, height = (votes @ boxes / votes.sum()).tolist()
-    if chances.max() < chooser.min_chance or width * height > _WHOLE_PICTURE:
+    if chances.max() < chooser.min_chance or width * height > WHOLE_PICTURE:
         return None
     return x, y, min(width, 1 - x), min(height, 1 - y)
 

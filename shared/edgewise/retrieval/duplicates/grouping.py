@@ -14,7 +14,7 @@ import numpy as np
 from edgewise.analysis.features.colour_layouts import thumbnail
 from edgewise.analysis.features.keypoints import landmarks, picture_size
 from edgewise.retrieval.duplicates.judging import BLANK_DEVIATION, Item, Judge, is_better
-from edgewise.retrieval.method import Gallery
+from edgewise.retrieval.method import ALMOST_ONE, Gallery
 from edgewise.v1.image_pb2 import Image
 from edgewise.vision.arrays import Array
 from edgewise.vision.copies.candidates import alike_pairs, fingerprint, sharing_pairs, signature_quarters
@@ -27,8 +27,6 @@ _NEIGHBOURS = 3
 _PATIENCE = 2
 _RECORDS_AT_ONCE = 256
 _SAME_BYTES = Likeness(1.0, 0, 0)
-#: The most for files that differ. It still shows as less than 1 in three digits.
-_ALMOST_ONE = 0.999
 
 
 class Copy(NamedTuple):
@@ -134,9 +132,7 @@ class _Groups:
     def copies_of(self, leader: int) -> list[Copy]:
         """The leader, and the members that are copies of it itself: a copy of a copy need not be."""
         copies = [
-            Copy(
-                self._items[row].cover, 1.0 if likeness is _SAME_BYTES else _ALMOST_ONE * likeness.similarity
-            )
+            Copy(self._items[row].cover, 1.0 if likeness is _SAME_BYTES else ALMOST_ONE * likeness.similarity)
             for row in sorted(self.members[leader])
             if row != leader and (likeness := self._likeness(*sorted((leader, row))))
         ]

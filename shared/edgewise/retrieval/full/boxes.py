@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from edgewise.retrieval.method import WHOLE_PICTURE
 from edgewise.vision.arrays import Array
 from edgewise.vision.thumbnails.templates import Box
 
@@ -9,8 +10,6 @@ from edgewise.vision.thumbnails.templates import Box
 _LEAST_GAIN = -0.01
 #: A box that fits this much worse than another has 1/e of its say.
 _SOFTNESS = 0.01
-#: A box that covers more of the picture than this says nothing.
-_WHOLE_PICTURE = 0.85
 
 
 def likely_box(boxes: Array, gains: Array) -> Box | None:
@@ -19,4 +18,4 @@ def likely_box(boxes: Array, gains: Array) -> Box | None:
         return None
     weights = np.exp((gains - gains.max()) / _SOFTNESS)
     x, y, width, height = (weights @ boxes / (255 * weights.sum())).tolist()
-    return (x, y, min(width, 1 - x), min(height, 1 - y)) if width * height < _WHOLE_PICTURE else None
+    return (x, y, min(width, 1 - x), min(height, 1 - y)) if width * height < WHOLE_PICTURE else None

@@ -1,7 +1,4 @@
-"""What the blob store and Qdrant may hold that no part owns.
-
-It is noted here first, so no crash strands it.
-"""
+"""What the blob and vector stores may hold that no part owns. It is noted here first, against a crash."""
 
 from collections.abc import Sequence
 

@@ -71,7 +71,7 @@ parts = Table(
     Column("version", BigInteger, nullable=False),
     Column("stored_bytes", BigInteger, nullable=False),
     Column("is_news", Boolean, nullable=False),  # until it has been searchable once
-    Column("changes", Integer, nullable=False),  # of its details, that Qdrant and its blobs have yet to see
+    Column("changes", Integer, nullable=False),  # of its details, that the other stores have yet to see
     Column("details", LargeBinary, nullable=False),  # an Image with the other fields
     # For the frame that stands for a track: when it began and was last seen, and whether it may go on.
     Column("track_start", BigInteger),
