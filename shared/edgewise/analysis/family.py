@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -81,7 +82,7 @@ class Family:
         """Otherwise it only feeds other families."""
         return bool(self.spaces or self.record)
 
-    @property
-    def lineage(self) -> set["Family"]:
+    @cached_property
+    def lineage(self) -> frozenset["Family"]:
         """Itself and all that it is computed from."""
-        return {self}.union(*(family.lineage for family in self.needs))
+        return frozenset([self]).union(*(family.lineage for family in self.needs))

@@ -12,6 +12,9 @@ from typing import Any, BinaryIO
 from edgewise.errors import UnavailableError
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
+#: glibc would hand each picture's arrays back to the system, and faulting them in again takes a tenth of the
+#: classic stages' time. With these it keeps up to 64 MB. Other allocators ignore them.
+_REUSED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 _TICK_SECONDS = 0.2  # how far a child may overrun its deadline
 
 
@@ -93,12 +96,13 @@ class Child:
                     self._process.kill()
 
     def _start(self) -> "subprocess.Popen[bytes]":
+        import_path = os.pathsep.join(filter(None, sys.path))
         return subprocess.Popen(
             self._command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._stderr,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=_REUSED_MEMORY | os.environ | _ONE_THREAD | {"PYTHONPATH": import_path},
             process_group=0,  # Ctrl-C is for the parent to handle
         )
 
