@@ -11,7 +11,7 @@ from tests.network import require_towers
 def test_calibrating_gives_ranges_like_the_shipped_ones(tmp_path):
     require_towers()
     run("train", "ranges", QUERIES, "--out", tmp_path)
-    for name in ("image_ranges", "text_ranges"):
+    for name in ("network_ranges", "image_ranges", "text_ranges"):
         trained, shipped = load_model(tmp_path / f"{name}.npz"), shipped_model(name)
         assert {key: rows.shape for key, rows in trained.items()} == {
             key: rows.shape for key, rows in shipped.items()

@@ -122,7 +122,7 @@ def ranges(
     models: options.Models = None,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = _MODELS,
 ) -> None:
-    """Calibrate SigLIP 2's int8 graphs. This is for a new release: --models does not read the result."""
+    """Calibrate the networks' int8 graphs. This is for a new release: --models does not read the result."""
     from edgewise.imaging.decode import decode
     from edgewise.training.phrases import reference_phrases
     from edgewise.training.ranges import train_ranges
@@ -134,9 +134,9 @@ def ranges(
     ]  # as many as there are photos, of every form
     folders = options.load_settings(None, models=models).model_folders
     out.mkdir(parents=True, exist_ok=True)
-    train_ranges((decode(path).pixels for path in pictures), phrases, out, folders)
+    train_ranges([decode(path).pixels for path in pictures], phrases, out, folders)
     print(printable(f"The ranges are in {out}. To ship them, copy them to edgewise/models, and"))
-    print("raise the numbers in the graphs' file names in edgewise/networks/siglip2.")
+    print("raise the numbers in the graphs' file names in edgewise/networks.")
 
 
 def _readable(paths: list[Path]) -> list[Path]:

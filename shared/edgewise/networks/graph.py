@@ -38,11 +38,9 @@ class Graph:
         self._taps.append(name)
         return name
 
-    def linear(self, x: str, weight: Array, bias: Array, quantized: bool) -> str:
-        """x @ weight.T + bias. Quantized, it multiplies in int8, with a scale for each output."""
-        if not quantized:
-            return self.node("Add", self.node("MatMul", x, weight.T), bias)
-        return self.integer_linear(x, *quantize(weight), bias)
+    def linear(self, x: str, weight: Array, bias: Array) -> str:
+        """x @ weight.T + bias, in float."""
+        return self.node("Add", self.node("MatMul", x, weight.T), bias)
 
     def integer_linear(self, x: str, integers: str | Array, scales: Array, bias: str | Array = "") -> str:
         """x @ (integers * scales) + bias, with x rounded to 256 steps over its whole range."""

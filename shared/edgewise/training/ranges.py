@@ -1,12 +1,15 @@
-"""Calibrates SigLIP 2's int8 graphs: the mean and the peak of each channel in the float ones."""
+"""Calibrates the networks' int8 graphs: the mean and the peak of each channel in the float ones."""
 
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
+from safetensors.numpy import load_file
 
+from edgewise.networks.dinov2 import DINOV2_SMALL, Dinov2
+from edgewise.networks.dinov2_graph import build_graph
 from edgewise.networks.files import built_file, source_file
 from edgewise.networks.runner import Runner
 from edgewise.networks.siglip2 import SIGLIP2_BASE, image, text
@@ -17,12 +20,17 @@ from edgewise.vision.arrays import Array
 
 
 def train_ranges(
-    pictures: Iterable[Array], phrases: Iterable[str], folder: Path, model_folders: tuple[Path, ...] = ()
+    pictures: Sequence[Array], phrases: Iterable[str], folder: Path, model_folders: tuple[Path, ...] = ()
 ) -> None:
-    """Write image_ranges.npz and text_ranges.npz. A few dozen pictures and phrases are enough."""
+    """Write network_, image_ and text_ranges.npz. A few dozen pictures and phrases are enough."""
     weights = source_file(SIGLIP2_BASE, folders=model_folders)
     with tempfile.TemporaryDirectory() as scratch:
         graph = Path(scratch, "float.onnx")
+        graph.write_bytes(
+            build_graph(load_file(source_file(DINOV2_SMALL, folders=model_folders)), {}, tapped=True)
+        )
+        _save_ranges(graph, map(Dinov2.inputs, pictures), folder / "network_ranges.npz")
+
         graph.write_bytes(build_image_graph(tower_weights(weights, "vision_model."), {}, tapped=True))
         image_tower = image.ImageTower(graph, *(built_file(each, model_folders) for each in image.FILES[1:]))
         _save_ranges(graph, map(image_tower.inputs, pictures), folder / "image_ranges.npz")

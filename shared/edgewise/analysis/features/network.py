@@ -12,7 +12,7 @@ from edgewise.analysis.features.proposals import object_boxes
 from edgewise.analysis.features.regions import region_labels
 from edgewise.analysis.recipe import Recipe
 from edgewise.networks import fetch_network, load_network
-from edgewise.networks.dinov2 import DINOV2_SMALL, PATCHES, SHA256, SIZE, Dinov2, Tokens
+from edgewise.networks.dinov2 import DINOV2_SMALL, FULL_EFFORT, SHA256, SIZE, Dinov2, Effort, Tokens
 from edgewise.v1.features_pb2 import Features
 from edgewise.v1.image_pb2 import KIND_CROP, KIND_PICTURE
 from edgewise.vision.arrays import Array
@@ -25,8 +25,10 @@ _PROPOSALS = 16
 #: Overlapping quarters, for what no proposal found.
 _GRID = np.array([(x, y, 0.5, 0.5) for y in (0, 0.25, 0.5) for x in (0, 0.25, 0.5)])
 _CENTROIDS = 3
+#: A stored picture's pass takes half of the time of a query's, which has every patch and merges none.
+STORED_EFFORT = Effort(patches=169, kept_share=0.65)
 #: A crop of a tracked thing is small, and there are many.
-_CROP_PATCHES = 64
+_CROP_EFFORT = Effort(patches=64)
 
 
 class BoxCodes(NamedTuple):
@@ -64,8 +66,10 @@ def network_boxes(analysis: Analysis) -> Array:
 
 @feature("tokens")
 def tokens(analysis: Analysis) -> Tokens:
-    patches = _CROP_PATCHES if analysis.image and analysis.image.kind == KIND_CROP else PATCHES
-    return _network(analysis.recipe)(analysis.rgb, analysis[network_boxes] / 255, patches)
+    effort = FULL_EFFORT
+    if analysis.image is not None:
+        effort = _CROP_EFFORT if analysis.image.kind == KIND_CROP else STORED_EFFORT
+    return _network(analysis.recipe)(analysis.rgb, analysis[network_boxes] / 255, effort)
 
 
 @feature("embedding")

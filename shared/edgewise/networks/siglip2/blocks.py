@@ -4,34 +4,28 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from edgewise.networks.graph import FUSED, Graph, floats, quantize, under
+from edgewise.networks.graph import FUSED, Graph, floats, under
+from edgewise.networks.layers import Layer, Layers, normalised, rounded
 from edgewise.networks.siglip2 import SIZE
 from edgewise.vision.arrays import Array
 
 BLOCKS = 12
 HEADS = 12
 HEAD_SIZE = SIZE // HEADS
-EPSILON = 1e-6
 _OUT = "self_attn.out_proj"
-#: At 1 all inputs get the same peak, and at 0 all weights the same size.
 _EVENING = 0.7
 
 
 class Block:
-    """One block's nodes.
-
-    `ranges` has the mean of each channel that is rounded to int8, and its usual peak from that mean. Without
-    them the block is in float, and taps the values that they are measured on.
-    """
+    """One block's nodes. Without `ranges` they are in float."""
 
     def __init__(
         self, graph: Graph, weights: Mapping[str, Array], ranges: Mapping[str, Array], number: int
     ) -> None:
+        prefix = f"encoder.layers.{number}."
         self._graph = graph
-        self._prefix = f"encoder.layers.{number}."
-        self._weights = under(weights, self._prefix)
-        self._ranges = {name: rows.astype(np.float32) for name, rows in under(ranges, self._prefix).items()}
-        self._value_scales = self._evening_scales(_OUT, self._layer(_OUT)[0]) if ranges else np.ones(SIZE)
+        self._weights = under(weights, prefix)
+        self._layers = Layers(graph, ranges, prefix, _EVENING)
 
     def attend(self, x: str, counts: str = "") -> str:
         """A token that stands for `counts` patches draws the attention of that many."""
@@ -61,18 +55,18 @@ class Block:
     def feed_forward(self, x: str, busiest: int = 0) -> str:
         """With `busiest`, only so many hidden neurons are passed on: those that this input excites most."""
         node = self._graph.node
-        hidden = self._normalised_linear(x, "layer_norm2", *self._layer("mlp.fc1"))
+        layers, out = self._layers, self._layer("mlp.fc2")
+        hidden = layers.after_norm(x, "layer_norm2", self._layer("layer_norm2"), self._layer("mlp.fc1"))
         hidden = node("FastGelu", hidden, domain=FUSED)
-        if not self._ranges:
-            return node("Add", x, self._float_linear(hidden, "mlp.fc2"))
+        if not layers.ranges:
+            return node("Add", x, layers.in_float(hidden, "mlp.fc2", out))
 
-        weight, bias = self._layer("mlp.fc2")
-        integers, scales, bias = _rounded(weight, bias, self._ranges["mlp.fc2"][0], in_pairs=not busiest)
+        integers, scales, bias = rounded(out, layers.ranges["mlp.fc2"][0], in_pairs=not busiest)
         rows: str | Array = integers
         if busiest:
             ones = node("Expand", floats(1), node("Shape", hidden, end=2))
             energy = node("Reshape", node("MatMul", ones, node("Mul", hidden, hidden)), np.array([-1]))
-            effect = node("Mul", energy, np.square(weight).sum(axis=0))
+            effect = node("Mul", energy, np.square(out.weight).sum(axis=0))
             chosen = self._graph.node_with_outputs(2, "TopK", effect, np.array([busiest]), sorted=0)[1]
             everywhere = node("Concat", node("Shape", hidden, end=2), np.array([1]), axis=0)
             hidden = node("GatherElements", hidden, node("Expand", chosen, everywhere), axis=2)
@@ -85,56 +79,16 @@ class Block:
     def centred(self, x: str) -> str:
         """The tokens as the feed-forward layers see them, less their usual value."""
         gain, shift = self._layer("layer_norm2")
-        return self._graph.node(
-            "LayerNormalization", x, gain, shift - self._ranges["layer_norm2"][0], epsilon=EPSILON
-        )
+        return normalised(self._graph, x, Layer(gain, shift - self._layers.ranges["layer_norm2"][0]))
 
     def _queries_keys_values(self, x: str) -> str:
-        layers = (self._layer(f"self_attn.{role}_proj") for role in "qkv")
-        weight, bias = map(np.concatenate, zip(*layers, strict=True))
         gain = np.repeat(floats(HEAD_SIZE**-0.5, 1, 1), SIZE)
-        gain[-SIZE:] /= self._value_scales
-        return self._normalised_linear(x, "layer_norm1", weight * gain[:, None], bias * gain)
+        gain[-SIZE:] /= self._layers.evening_scales(_OUT, self._layer(_OUT))
+        roles = self._layer(*(f"self_attn.{role}_proj" for role in "qkv")).times(gain)
+        return self._layers.after_norm(x, "layer_norm1", self._layer("layer_norm1"), roles)
 
     def _after_attention(self, x: str, mixed: str) -> str:
-        weight, bias = self._layer(_OUT)
-        if self._ranges:
-            mean = self._ranges[_OUT][0] / self._value_scales
-            update = self._graph.integer_linear(
-                mixed, *_rounded(weight * self._value_scales, bias, mean, True)
-            )
-        else:
-            update = self._float_linear(mixed, _OUT)
-        return self._graph.node("Add", x, update)
+        return self._graph.node("Add", x, self._layers.linear(mixed, _OUT, self._layer(_OUT), is_evened=True))
 
-    def _normalised_linear(self, x: str, norm: str, weight: Array, bias: Array) -> str:
-        """For int8, the norm also centres the channels and evens them out."""
-        gain, shift = self._layer(norm)
-        if not self._ranges:
-            x = self._graph.node("LayerNormalization", x, gain, shift, epsilon=EPSILON)
-            return self._graph.linear(self._graph.tap(self._prefix + norm, x), weight, bias, quantized=False)
-        mean, scale = self._ranges[norm][0], self._evening_scales(norm, weight)
-        x = self._graph.node("LayerNormalization", x, gain / scale, (shift - mean) / scale, epsilon=EPSILON)
-        return self._graph.integer_linear(x, *quantize(weight * scale, in_pairs=True), bias + weight @ mean)
-
-    def _float_linear(self, x: str, layer: str) -> str:
-        x = self._graph.tap(self._prefix + layer, x)
-        return self._graph.linear(x, *self._layer(layer), quantized=False)
-
-    def _evening_scales(self, name: str, weight: Array) -> Array:
-        """Dividing a layer's inputs by these, and multiplying its weights, leaves less to be lost in int8.
-
-        It is SmoothQuant (Xiao et al. 2023), and costs nothing: the layer before does the dividing.
-        """
-        peaks = self._ranges[name][1]
-        scales: Array = peaks**_EVENING / np.linalg.norm(weight, axis=0) ** (1 - _EVENING)
-        return scales
-
-    def _layer(self, name: str) -> tuple[Array, Array]:
-        return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
-
-
-def _rounded(weight: Array, bias: Array, mean: Array, in_pairs: bool) -> tuple[Array, Array, Array]:
-    """Integers, their scales, and a bias that gives back what rounding takes from the `mean` input."""
-    integers, scales = quantize(weight, in_pairs)
-    return integers, scales, bias + mean @ (weight.T - integers * scales)
+    def _layer(self, *names: str) -> Layer:
+        return Layer.named(self._weights, *names)

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from edgewise.networks.graph import Graph
+from edgewise.networks.layers import Layer, normalised
 from edgewise.networks.siglip2 import SIZE
-from edgewise.networks.siglip2.blocks import BLOCKS, EPSILON, Block
+from edgewise.networks.siglip2.blocks import BLOCKS, Block
 from edgewise.vision.arrays import Array
 
 
@@ -23,7 +24,6 @@ def build_text_graph(
         if number == BLOCKS - 1:  # the last token alone is read
             x = graph.node("Gather", x, np.array([-1]), axis=1)
         x = block.feed_forward(x)
-    norm = weights["final_layer_norm.weight"], weights["final_layer_norm.bias"]
-    x = graph.node("LayerNormalization", x, *norm, epsilon=EPSILON)
-    x = graph.linear(x, weights["head.weight"], weights["head.bias"], quantized=False)
+    x = normalised(graph, x, Layer.named(weights, "final_layer_norm"))
+    x = graph.linear(x, *Layer.named(weights, "head"))
     return graph.to_bytes({"tokens": [1, len(positions), SIZE]}, x, tapped)
