@@ -42,7 +42,6 @@ cluster: $(INSTALLED)  ## a Kafka broker and all six services on loopback, until
 	$(BIN)/python -m deploy.cluster
 
 bench: $(INSTALLED)  ## BENCH="speed quality live soak scale" chooses; the peers are installed first
-	$(BIN)/pip install --quiet --constraint constraints.txt torch transformers
 	$(BIN)/pip install --quiet --no-deps pyEdgeEval==0.2.8 imagededup==0.3.3.post2 PyWavelets==1.9.0 tqdm  # no second OpenCV
 	$(BIN)/python -m benchmarks $(BENCH)
 

@@ -8,7 +8,8 @@ GROUPS = {
     "speed": """
         decoding timing, regions speed, edges timing, proposals timing, sketches timing, objects timing,
         network timing, ingestion stages, ingestion stages deep, ingestion rate, ingestion rate deep,
-        ingestion awkward, ingestion start, ingestion overload, tracks speed, editing, text timing""",
+        ingestion rate full, ingestion awkward, ingestion start, ingestion overload,
+        tracks speed, editing, text timing""",
     # About two hours.
     "quality": """
         quality classic, quality deep, regions segmenters, regions scores, edges quality, proposals quality,

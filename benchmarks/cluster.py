@@ -1,4 +1,4 @@
-"""The cluster, broker included, against embedded mode: `python -m benchmarks.cluster [PROFILE]`."""
+"""The cluster, broker included, against embedded mode: `python -m benchmarks.cluster [PROFILE [PHOTOS]]`."""
 
 import os
 import sys
@@ -15,6 +15,7 @@ import edgewise
 from benchmarks.common import DATA, cpu_seconds, print_table
 from deploy.broker import Broker
 from deploy.cluster import Cluster
+from edgewise.analysis.profiles import DEFAULT_PROFILE
 from tests.footage import traffic
 from tests.rtsp import RtspServer
 
@@ -74,8 +75,8 @@ def alert_seconds(cluster, client, folder, paths):
             yield time.time() - captured.timestamp()
 
 
-def main(profile="classic"):
-    paths = sorted((DATA / "voc" / "photos").iterdir())
+def main(profile=DEFAULT_PROFILE, photos=600):
+    paths = sorted((DATA / "voc" / "photos").iterdir())[: int(photos)]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         with edgewise.Index(folder / "embedded", profile) as index:

@@ -1,4 +1,4 @@
-"""From a file to searchable, beside the same work put together from OpenCV.
+"""From a file to searchable, beside each profile's peer.
 
 python -m benchmarks.ingestion [rate | stages | awkward | start | overload] [PROFILE]
 """
@@ -12,6 +12,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -20,8 +21,17 @@ import psutil
 from PIL import Image
 
 import edgewise
-from benchmarks.common import DATA, median_ms, memory_mb, print_table, query_files, read_rgb, use_one_core
-from benchmarks.proposals import edge_boxes_on_canny
+from benchmarks.common import (
+    DATA,
+    cpu_seconds,
+    median_ms,
+    memory_mb,
+    print_table,
+    query_files,
+    read_rgb,
+    use_one_core,
+)
+from benchmarks.peers import PEERS
 from edgewise.analysis.profiles import make_recipe, prepare
 from edgewise.analysis.stages import STAGES, run_stages
 from edgewise.engine.ingest.decoding import to_working
@@ -31,13 +41,7 @@ from edgewise.v1.pipeline_pb2 import Picture
 from tests.commands import EDGEWISE, serving
 
 VOC = sorted((DATA / "voc" / "photos").glob("*"))
-
-
-def opencv_pipeline(path):
-    rgb = read_rgb(path)
-    edge_boxes_on_canny(rgb)
-    cv2.ximgproc.segmentation.createGraphSegmentation(0.8, 300, 50).processImage(rgb)
-    cv2.SIFT_create(500).detectAndCompute(rgb, None)
+PHOTOS_TIMED = {"classic": 600, "deep": 300, "full": 150}
 
 
 @contextmanager
@@ -50,14 +54,16 @@ def on_cores(count):
 
 
 def rate(profile):
-    """Wall time for each voc photo, everything included, once the workers are warm."""
+    """Each voc photo from its file to searchable, everything included, once the workers are warm."""
+    paths = VOC[: PHOTOS_TIMED[profile]]
 
     def ms_through(open_session, cores):
+        """In wall time, and in CPU time, which a busy machine changes less."""
         with on_cores(cores), tempfile.TemporaryDirectory() as folder, open_session(Path(folder)) as session:
             session.add(PHOTOS)
-            start = time.perf_counter()
-            assert all(result.status == "added" for result in session.add(VOC))
-            return 1000 * (time.perf_counter() - start) / len(VOC)
+            start = np.array([time.perf_counter(), cpu_seconds(os.getpid())])
+            assert all(result.status == "added" for result in session.add(paths))
+            return 1000 * ([time.perf_counter(), cpu_seconds(os.getpid())] - start) / len(paths)
 
     @contextmanager
     def client(folder):
@@ -67,20 +73,21 @@ def rate(profile):
         ):
             yield session
 
-    one, two = (ms_through(lambda folder: edgewise.Index(folder, profile), cores) for cores in (1, 2))
-    served = ms_through(client, 2)
     use_one_core()
-    start = time.perf_counter()
-    for path in VOC[::15]:
-        opencv_pipeline(path)
-    peer = 1000 * (time.perf_counter() - start) / len(VOC[::15])
+    name, make_peer = PEERS[profile]
+    peer, library = make_peer(), partial(edgewise.Index, profile=profile)
+    before, one, after = median_ms(peer, paths[::15]), ms_through(library, 1), median_ms(peer, paths[::15])
+    theirs = min(before, after)
+    two, served = ms_through(library, 2), ms_through(client, 2)
     rows = [
-        ["OpenCV's EdgeBoxes, graph segmentation and SIFT, one core", f"{peer:.1f}", ""],
-        ["library, one core", f"{one:.1f}", f"{peer / one:.1f}x OpenCV"],
-        ["library, two cores", f"{two:.1f}", f"{one / two:.2f}x one core"],
-        ["gRPC, client and server on two cores", f"{served:.1f}", f"{one / served:.2f}x one core"],
+        [f"the peer's median: {name}", "", theirs, ""],
+        ["library, one core", *one, f"{theirs / one[0]:.2f}x the peer; {theirs / one[1]:.2f}x in CPU time"],
+        ["library, two cores", *two, f"{one[0] / two[0]:.2f}x one core"],
+        ["gRPC, client and server on two cores", *served, f"{one[0] / served[0]:.2f}x one core"],
     ]
-    print_table(f"Ingestion of voc, {profile}", ["", "mean ms an image", ""], rows)
+    print_table(
+        f"Ingestion of {len(paths)} voc photos, {profile}", ["", "ms an image", "CPU ms", "speed"], rows
+    )
 
 
 def stages(profile):

@@ -1,9 +1,5 @@
-"""The deep profile: python -m benchmarks.network [timing | methods | kinds | thresholds]...
+"""The deep profile: python -m benchmarks.network [timing | methods | kinds | thresholds]..."""
 
-`timing` compares with PyTorch where torch and transformers are installed.
-"""
-
-import importlib.util
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -13,13 +9,14 @@ import numpy as np
 
 from benchmarks.common import DATA, SCRATCH, index_of, print_table, read_rgb, run_named, use_one_core
 from benchmarks.crops import overlap
+from benchmarks.peers import PEERS, dinov2_pass
 from benchmarks.quality import MODES, measure
+from edgewise.analysis.features.network import STORED_EFFORT
 from edgewise.analysis.profiles import make_recipe
 from edgewise.analysis.stages import run_stages
 from edgewise.imaging.decode import decode
 from edgewise.imaging.working import encode_jpeg, encode_working
 from edgewise.networks import load_network
-from edgewise.networks.dinov2 import DINOV2_SMALL
 from edgewise.retrieval.evaluation import measures
 from edgewise.retrieval.labels import read_labels
 from edgewise.v1.pipeline_pb2 import Picture
@@ -33,29 +30,19 @@ SCENES_OF_A_KIND = 8
 QUERIES_OF_A_KIND = 3
 
 
-def pytorch_pass():
-    import torch
-    from transformers import AutoModel
-
-    torch.set_num_threads(1)
-    model, pixels = AutoModel.from_pretrained(DINOV2_SMALL.name), torch.rand(1, 3, 224, 224)
-    return torch.inference_mode()(lambda path: model(pixels))
-
-
 def timing():
     paths = sorted((DATA / "voc" / "photos").iterdir())[:30]
     photos = {path: read_rgb(path) for path in paths}
     network, recipe = load_network(), make_recipe("deep").to_json()
     boxes = np.random.default_rng(0).uniform(0.1, 0.5, (25, 4))
     steps = {
-        "the network, resizing included": lambda path: network(photos[path]),
-        "the same with 25 boxes, as in ingestion": lambda path: network(photos[path], boxes),
+        PEERS["deep"][0]: dinov2_pass(),
+        "our network as for a query, resizing included": lambda path: network(photos[path]),
+        "the same as in ingestion, with 25 boxes": lambda path: network(photos[path], boxes, STORED_EFFORT),
         "decoding and every stage": lambda path: run_stages(
             Picture(jpeg=encode_working(decode(path).pixels), recipe=recipe)
         ),
     }
-    if importlib.util.find_spec("torch"):
-        steps = {"one bare PyTorch pass at 224 x 224": pytorch_pass()} | steps
     times = defaultdict(list)
     for path in paths:  # in turns, so that a busy machine slows them all alike
         for name, step in steps.items():

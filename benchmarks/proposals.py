@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 
 from benchmarks.common import DATA, median_ms, print_table, read_rgb, run_named, use_one_core
+from benchmarks.peers import edge_boxes, edge_boxes_as_in_ingestion, edge_boxes_on_canny
 from edgewise.analysis.feature import Analysis
-from edgewise.analysis.features.edges import FAMILY as EDGES
-from edgewise.analysis.features.groups import edge_groups
 from edgewise.analysis.features.proposals import object_boxes
 from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.working import shrink
@@ -38,17 +37,6 @@ def recalls(objects, proposals):
         enough = count < 2 * max(iou.shape[1] for iou in ious)
         cells.append(f"{np.mean(best >= 0.5):.3f} / {np.mean(best >= 0.7):.3f}" if enough else "")
     return cells
-
-
-def edge_boxes(edges, orientation):
-    boxes, _ = cv2.ximgproc.createEdgeBoxes(maxBoxes=1000).getBoundingBoxes(edges, orientation)
-    return np.reshape(boxes, (-1, 4))
-
-
-def edge_boxes_on_canny(rgb):
-    grey = cv2.GaussianBlur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (0, 0), 1.4)
-    magnitude, angle = cv2.cartToPolar(*(cv2.Sobel(grey, cv2.CV_32F, dx, 1 - dx) for dx in (1, 0)))
-    return edge_boxes((cv2.Canny(grey, 30, 90) > 0) * magnitude / magnitude.max(), angle % np.pi)
 
 
 def edge_boxes_on_ours(rgb):
@@ -101,19 +89,22 @@ def ablation():
 def timing():
     photos = [read_rgb(path) for path in list(split_objects()[0])[:40]]
     recipe = make_recipe("classic")
-    grouped = [Analysis.from_rgb(rgb, recipe) for rgb in photos]
-    for frame in grouped:
-        frame.pack([*EDGES.carried["edge"], edge_groups])
-    ours = median_ms(propose_objects, photos)
-    rows = [("propose_objects, 1,000 boxes, edges and grouping included", ours, "")]
-    for name, peer in (
-        ("EdgeBoxes on Canny", edge_boxes_on_canny),
-        ("EdgeBoxes on our edges", edge_boxes_on_ours),
-    ):
-        theirs = median_ms(peer, photos)
-        rows.append((name, theirs, f"{theirs / ours:.1f}x"))
-    rows.append(("ingestion's boxes, from groups", median_ms(object_boxes.compute, grouped), ""))
-    print_table("Proposals: median time on one core", ["", "ms", "against ours"], rows)
+    pairs = [
+        ("1,000 boxes at full size", propose_objects, "Canny edges", edge_boxes_on_canny),
+        ("1,000 boxes at full size", propose_objects, "our edges", edge_boxes_on_ours),
+        (
+            "32 boxes at 384 pixels, as in ingestion",
+            lambda rgb: Analysis.from_rgb(rgb, recipe)[object_boxes],
+            "Canny edges",
+            edge_boxes_as_in_ingestion,
+        ),
+    ]
+    rows = []
+    for work, find, edges, peer in pairs:
+        ours, theirs = median_ms(find, photos), median_ms(peer, photos)
+        rows.append((work, f"{ours:.1f}", edges, f"{theirs:.1f}", f"{theirs / ours:.1f}x"))
+    header = ["work, edges included", "ours, ms", "EdgeBoxes on", "its ms", "our speed"]
+    print_table("Proposals: median time on one core", header, rows)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from benchmarks.common import DATA, print_table, read_rgb, use_one_core
-from benchmarks.text import float_tower
+from benchmarks.peers import float_tower
 from edgewise.retrieval.evaluation import evaluate
 from edgewise.retrieval.labels import read_labels
 

@@ -1,9 +1,7 @@
 """Search by text: python -m benchmarks.text [timing | captions | scenes | thresholds]..."""
 
 import csv
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
@@ -18,11 +16,8 @@ from benchmarks.common import (
 from benchmarks.crops import overlap
 from benchmarks.network import SCENES_OF_A_KIND
 from benchmarks.network import scenes as pasted_scenes
+from benchmarks.peers import float_tower
 from edgewise.networks import load_image_tower
-from edgewise.networks.files import built_file, source_file
-from edgewise.networks.siglip2 import SIGLIP2_BASE, image
-from edgewise.networks.siglip2.image_graph import build_image_graph
-from edgewise.networks.siglip2.weights import tower_weights
 from edgewise.retrieval.evaluation import measures
 from edgewise.retrieval.labels import read_labels
 
@@ -37,13 +32,6 @@ def first_captions():
 
 def spoken(kind):
     return kind.removesuffix("_(sedan)").replace("_", " ")
-
-
-def float_tower():
-    with tempfile.NamedTemporaryFile(suffix=".onnx") as graph:
-        graph.write(build_image_graph(tower_weights(source_file(SIGLIP2_BASE), "vision_model."), {}))
-        graph.flush()
-        return image.ImageTower(Path(graph.name), built_file(image.FILES[1]))
 
 
 def timing():
