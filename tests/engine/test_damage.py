@@ -37,7 +37,7 @@ def answers(index):
 
 
 def without_a_segment(data):
-    next(data.glob("vectors/*/*.segment")).unlink()
+    min(data.glob("vectors/*/*.segment")).unlink()
 
 
 def with_vector_files_cut_short(data):

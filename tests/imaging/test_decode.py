@@ -243,20 +243,21 @@ def test_the_png_suite_agrees_with_opencv(data):
 
 
 @pytest.mark.parametrize(
-    "pattern",
+    ("reference", "pattern"),
     [
-        "exif_orientation/*.jpg",
-        "pillow/hopper.*",
-        "pillow/iss634.*",
-        "pillow/flower.*",
-        "pillow/16bit.*",
-        "pillow/*cmyk*",
+        ("exif_orientation/Landscape_1.jpg", "*.jpg"),
+        ("pillow/hopper.bmp", "hopper.*"),
+        ("pillow/iss634.apng", "iss634.*"),
+        ("pillow/flower.jpg", "flower.*"),
+        ("pillow/16bit.cropped.tif", "16bit.*"),
+        ("pillow/pil_sample_cmyk.jpg", "*cmyk*"),
     ],
 )
-def test_real_files_of_one_picture_look_alike(data, pattern):
-    first, *others = (decode(path).pixels for path in data.glob(f"formats/{pattern}"))
+def test_real_files_of_one_picture_look_alike(data, reference, pattern):
+    path = data / "formats" / reference
+    expected, others = decode(path).pixels, set(path.parent.glob(pattern)) - {path}
     assert others
-    assert max(distance(first, other) for other in others) < 5
+    assert max(distance(expected, decode(other).pixels) for other in others) < 5
 
 
 def test_every_real_file_is_read(data):
