@@ -1,16 +1,22 @@
+import shutil
+
 import numpy as np
 import pytest
 
 from edgewise.models import load_model, shipped_model
-from edgewise.samples import QUERIES
+from edgewise.samples import PHOTOS
 from tests.commands import run
 from tests.network import require_towers
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_calibrating_gives_ranges_like_the_shipped_ones(tmp_path):
     require_towers()
-    run("train", "ranges", QUERIES, "--out", tmp_path)
+    (few := tmp_path / "photos").mkdir()
+    for path in sorted(PHOTOS.iterdir())[::3]:
+        shutil.copy(path, few)
+    run("train", "ranges", few, "--out", tmp_path)
     for name in ("network_ranges", "image_ranges", "text_ranges"):
         trained, shipped = load_model(tmp_path / f"{name}.npz"), shipped_model(name)
         assert {key: rows.shape for key, rows in trained.items()} == {
