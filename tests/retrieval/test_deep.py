@@ -13,7 +13,7 @@ from edgewise.analysis.profiles import make_recipe, views
 from edgewise.analysis.stages import STAGES, run_stages
 from edgewise.client.arguments import read_query
 from edgewise.engine.query.gallery import StoredGallery
-from edgewise.errors import RecipeError
+from edgewise.errors import InvalidInputError, RecipeError
 from edgewise.imaging.decode import decode
 from edgewise.models import load_model, shipped_model
 from edgewise.retrieval.deep import METHODS
@@ -58,6 +58,12 @@ def test_text_is_refused_with_the_way_to_get_it(index):
     assert index.status().modes == ["photo", "object", "sketch"]
     with pytest.raises(RecipeError, match=r"deep profile.*edgewise reindex --profile full"):
         index.search(text="a cat")
+
+
+@pytest.mark.parametrize("parameters", [{"network.patches": 10**6}, {"network.kept_share": 0}])
+def test_an_effort_that_cannot_work_is_refused(index, parameters):
+    with pytest.raises(InvalidInputError, match=r"network\.\w+ must be from"):
+        index.reindex(parameters=parameters)
 
 
 def test_a_photo_finds_its_kind_well_ahead_of_the_rest(index):

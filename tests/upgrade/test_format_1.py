@@ -83,7 +83,7 @@ def assert_code_still_computes_what_is_stored(index):
     backend, image = index.engine.backend, stored_images(index, "shop")[0]
     generation = backend.generations.active()
     (record,) = StoredGallery(generation).records([image.key]).values()
-    analysis = Analysis(backend.pictures.working(image), generation.recipe)
+    analysis = Analysis(backend.pictures.working(image), generation.recipe, image=image)
     for family in (family for family in generation.layers if image.kind in family.kinds):
         for feature in family.record:
             stored, fresh = (

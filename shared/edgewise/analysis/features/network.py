@@ -11,6 +11,7 @@ from edgewise.analysis.features import proposals, regions
 from edgewise.analysis.features.proposals import object_boxes
 from edgewise.analysis.features.regions import region_labels
 from edgewise.analysis.recipe import Recipe
+from edgewise.errors import InvalidInputError
 from edgewise.networks import fetch_network, load_network
 from edgewise.networks.dinov2 import DINOV2_SMALL, FULL_EFFORT, SHA256, SIZE, Dinov2, Effort, Tokens
 from edgewise.v1.features_pb2 import Features
@@ -27,6 +28,8 @@ _GRID = np.array([(x, y, 0.5, 0.5) for y in (0, 0.25, 0.5) for x in (0, 0.25, 0.
 _CENTROIDS = 3
 #: A stored picture's pass takes half of the time of a query's, which has every patch and merges none.
 STORED_EFFORT = Effort(patches=169, kept_share=0.65)
+#: The network was trained on no more patches than the last of these.
+_PATCHES, _LEAST_KEPT_SHARE = range(16, 37**2 + 1), 0.1
 #: A crop of a tracked thing is small, and there are many.
 _CROP_EFFORT = Effort(patches=64)
 
@@ -57,6 +60,17 @@ def _fetch(recipe: Recipe) -> None:
     fetch_network(parameters["network.name"], parameters["network.sha256"], recipe.model_folders)
 
 
+def _stored_effort(recipe: Recipe) -> Effort:
+    patches, kept_share = recipe.parameters["network.patches"], recipe.parameters["network.kept_share"]
+    if patches not in _PATCHES:
+        raise InvalidInputError(
+            f"network.patches must be from {_PATCHES[0]} to {_PATCHES[-1]}, not {patches}"
+        )
+    if not _LEAST_KEPT_SHARE <= kept_share <= 1:
+        raise InvalidInputError(f"network.kept_share must be from {_LEAST_KEPT_SHARE} to 1, not {kept_share}")
+    return Effort(patches, kept_share)
+
+
 @feature("network_boxes")
 def network_boxes(analysis: Analysis) -> Array:
     height, width = analysis.rgb.shape[:2]
@@ -68,7 +82,7 @@ def network_boxes(analysis: Analysis) -> Array:
 def tokens(analysis: Analysis) -> Tokens:
     effort = FULL_EFFORT
     if analysis.image is not None:
-        effort = _CROP_EFFORT if analysis.image.kind == KIND_CROP else STORED_EFFORT
+        effort = _CROP_EFFORT if analysis.image.kind == KIND_CROP else _stored_effort(analysis.recipe)
     return _network(analysis.recipe)(analysis.rgb, analysis[network_boxes] / 255, effort)
 
 
@@ -143,7 +157,12 @@ FAMILY = Family(
     version=1,
     kinds=(KIND_PICTURE, KIND_CROP),
     needs=(proposals.FAMILY, regions.FAMILY),
-    parameters={"network.name": DINOV2_SMALL.name, "network.sha256": SHA256},
+    parameters={
+        "network.name": DINOV2_SMALL.name,
+        "network.sha256": SHA256,
+        "network.patches": STORED_EFFORT.patches,
+        "network.kept_share": STORED_EFFORT.kept_share,
+    },
     models=("network",),
     spaces=(EMBEDDING, BOX_CENTROIDS),
     record=(scene, box_codes, deep_region_codes),

@@ -10,7 +10,7 @@ import logging
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from typing import Protocol
+from typing import Any, Protocol
 
 from edgewise.analysis.family import Sparse
 from edgewise.errors import RecipeError
@@ -31,7 +31,8 @@ log = logging.getLogger(__name__)
 
 _COLLECTION = "from-format-1"
 _BATCH = 200
-
+#: New pictures get the pass that the old ones had, or they would score a little lower beside them.
+_NETWORK_PARAMETERS = {"network.patches": 256, "network.kept_share": 1.0}
 
 #: What format 1 stored, by the family that it now belongs to. All of those are at version 1.
 _SPACES = {
@@ -139,13 +140,15 @@ def add_parts(tables: Tables, images: Sequence[Image], *, are_news: bool) -> Non
 def _import(
     old: Format1,
     generation: str,
-    recipe: dict[str, object],
+    recipe: dict[str, Any],
     catalogue: Catalogue,
     store: VectorStore,
     blobs: Blobs,
 ) -> None:
     stored = [family for family in _SPACES if family != "network" or recipe["profile"] == "deep"]
     recipe["versions"] = dict.fromkeys(["edges", "groups", "proposals", *stored], 1)
+    if "network" in stored:
+        recipe["parameters"] |= _NETWORK_PARAMETERS
     spaces = {family: [space.name for space in _SPACES[family]] for family in stored}
     plan = Plan(json.dumps(recipe, sort_keys=True), dict.fromkeys(stored, _COLLECTION), spaces)
     images = sorted(
