@@ -18,7 +18,7 @@ from tests.scenes import crossing
 from tests.web.clients import KEYS, WRITE_KEY, http_client, on_free_ports
 from tests.web.pages import SVG, sign_in
 
-MANUAL = Path(__file__).parents[2] / "docs" / "console.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "http.md"
 
 
 def run(commands, folder, **variables):
