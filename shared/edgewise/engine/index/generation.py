@@ -1,6 +1,5 @@
 """One generation of the index: a recipe, and the vectors and records that it made."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
@@ -20,8 +19,8 @@ from edgewise.v1.features_pb2 import Features
 from edgewise.v1.image_pb2 import Image
 from edgewise.v1.pipeline_pb2 import Picture
 
-# Where a query's first records take longer than memory would, the disk is asked for several at once.
-_FIRST_RECORDS, _FROM_MEMORY_SECONDS, _READERS = 16, 0.003, 6
+#: A large index's records are mostly not in memory, so the disk is asked for several at once.
+_READERS, _FEWEST_FOR_A_READER = 4, 15
 
 
 class Generation:
@@ -89,11 +88,10 @@ class Generation:
     def records(self, keys: Sequence[str], only: Iterable[Family] = ()) -> dict[str, Record]:
         """The records of those that are searchable."""
         read = partial(self._read_records, [self.layers[family] for family in only or self.layers])
-        start = time.perf_counter()
-        records, rest = read(keys[:_FIRST_RECORDS]), keys[_FIRST_RECORDS:]
-        if len(rest) < _FIRST_RECORDS or time.perf_counter() - start < _FROM_MEMORY_SECONDS:
-            return records | read(rest)
-        for share in [in_background(read, rest[n::_READERS]) for n in range(_READERS)]:
+        readers = max(1, min(_READERS, len(keys) // _FEWEST_FOR_A_READER))
+        others = [in_background(read, keys[first::readers]) for first in range(1, readers)]
+        records = read(keys[::readers])
+        for share in others:
             records |= share.result()
         return records
 

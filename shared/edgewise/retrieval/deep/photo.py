@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgewise.analysis.family import Family
 from edgewise.analysis.feature import Analysis, Record
-from edgewise.analysis.features import network
+from edgewise.analysis.features import network, objects, regions
 from edgewise.analysis.features.keypoints import WORDS, query_words
 from edgewise.analysis.features.network import EMBEDDING, deep_region_codes, embedding, scene, without_boxes
 from edgewise.analysis.features.regions import appearance_vector
@@ -28,6 +29,7 @@ _CANDIDATES = 200
 _DIRECT_CANDIDATES = 60
 _AVERAGED = 30
 _WORD_CANDIDATES = 20
+_READ = network.FAMILY, objects.FAMILY, regions.FAMILY
 
 
 def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
@@ -36,13 +38,18 @@ def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match
 
 
 def among_neighbours(
-    query: Analysis, gallery: Gallery, limit: int, alike: Callable[[Collection[Record]], Array]
+    query: Analysis,
+    gallery: Gallery,
+    limit: int,
+    alike: Callable[[Collection[Record]], Array],
+    *also_read: Family,
 ) -> list[Match]:
     """`alike` says how alike each two candidates are, and so who is whose neighbour."""
     query = query[without_boxes]
     query.begin(embedding)
     sharing_words = gallery.nearest(WORDS, query[query_words], _WORD_CANDIDATES)
-    shortlist = Shortlist(query, gallery, limit, _expanded(query, gallery, limit), sharing_words)
+    nearest = _expanded(query, gallery, limit)
+    shortlist = Shortlist(query, gallery, limit, nearest, sharing_words, only=(*_READ, *also_read))
     if not (records := shortlist.records):
         return []
     parts = _cosine_parts(query, records)

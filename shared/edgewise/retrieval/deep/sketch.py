@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from edgewise.analysis.feature import Analysis, Record
+from edgewise.analysis.features import network, regions, shapes
 from edgewise.analysis.features.network import EMBEDDING, drawing_embedding
 from edgewise.analysis.features.shapes import drawn_histograms
 from edgewise.retrieval.deep.boxes import Sighting, find_box
@@ -20,13 +21,14 @@ _CLOSEST = 0.7
 _CANDIDATES = 160
 #: Candidates are picked from this many by the network's cosine, plus this share of that of the shape codes.
 POOL, _CODE_WEIGHT = 500, 0.3
+READ = network.FAMILY, regions.FAMILY, shapes.FAMILY
 
 
 def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match]:
     """Shape, the network's view of the pair, and its view of the pictures that are like this one."""
     query.begin(drawn_histograms)
     pool = _nearest(query, gallery, max(limit, POOL))
-    records = gallery.records(alike_both_ways(query, gallery, pool, limit))
+    records = gallery.records(alike_both_ways(query, gallery, pool, limit), READ)
     return weigh(
         query,
         records,

@@ -5,9 +5,9 @@ import numpy as np
 from edgewise.analysis.feature import Analysis
 from edgewise.analysis.features.network import drawing_embedding
 from edgewise.analysis.features.shapes import drawn_histograms
-from edgewise.analysis.features.text import MEANINGS, drawing_meaning
+from edgewise.analysis.features.text import FAMILY, MEANINGS, drawing_meaning
 from edgewise.retrieval.deep.neighbours import shared_scores
-from edgewise.retrieval.deep.sketch import POOL, alike_both_ways, weigh
+from edgewise.retrieval.deep.sketch import POOL, READ, alike_both_ways, weigh
 from edgewise.retrieval.full.neighbours import centred, likeness
 from edgewise.retrieval.method import Gallery, Match
 from edgewise.vision.arrays import Array
@@ -25,7 +25,7 @@ def by_all_evidence(query: Analysis, gallery: Gallery, limit: int) -> list[Match
     query.begin(drawing_embedding)
     nearest = gallery.nearest(MEANINGS, query[drawing_meaning], max(limit, POOL))
     pool = {id: _POOL_SCALE * cosine for id, cosine in nearest.items()}
-    records = gallery.records(alike_both_ways(query, gallery, pool, limit))
+    records = gallery.records(alike_both_ways(query, gallery, pool, limit), (*READ, FAMILY))
 
     def share(own: Array) -> Array:
         meanings = np.clip(centred(records.values(), query.recipe) @ query[drawing_meaning] / _CLOSEST, 0, 1)
