@@ -70,6 +70,7 @@ def test_an_object_search_gives_each_track_once_with_its_frame_and_box(clip):
     x = 12 * (round(10 * first.clip_seconds) - len(FRAMES) // 2) - 60
     assert np.abs(np.subtract(first.box, (x, 130, 24, 60))).max() <= 4
     assert clip.search(first.track.crop_id, "object")[0].track == first.track
+    assert clip.search(first.track.id, "object") == clip.search(first.track.crop_id, "object")
     assert clip.search(asking(GREEN), box=DRAWN, min_score=0.6) == []
 
 

@@ -10,6 +10,7 @@ from edgewise.analysis.features.detail import detail, query_from_detail
 from edgewise.analysis.features.text import text_query
 from edgewise.analysis.recipe import Recipe
 from edgewise.engine.ingest.decoding import decoded_by
+from edgewise.engine.query.tracks import get_track
 from edgewise.errors import InvalidInputError, NotFoundError
 from edgewise.imaging.decode import checked_box
 from edgewise.imaging.queries import preview_pixels, query_pixels
@@ -21,8 +22,9 @@ from edgewise.runtime.workers import Workers
 from edgewise.store.blobs.pictures import Pictures
 from edgewise.store.catalogue.database import Catalogue
 from edgewise.v1.features_pb2 import Features
-from edgewise.v1.image_pb2 import Image
+from edgewise.v1.image_pb2 import KIND_TRACK, Box, Image
 from edgewise.v1.query_pb2 import Query
+from edgewise.v1.search_pb2 import GetTrackRequest
 from edgewise.vision.arrays import Array
 
 
@@ -61,13 +63,16 @@ class QueryReader:
 
     def _working(self, query: Query) -> bytes:
         as_sketch = mode_of(query) == "sketch"
-        box = (query.box.x, query.box.y, query.box.width, query.box.height) if query.HasField("box") else None
+        box = _sides(query.box) if query.HasField("box") else None
         match query.WhichOneof("picture"):
             case "data":
                 read = partial(query_pixels, as_sketch=as_sketch, box=box)
                 pixels = decoded_by(self._decoders, read, query.data)
             case "image_id":
-                return self._from_stored(query.image_id, as_sketch, box)
+                image = stored_image(self._catalogue, query.image_id)
+                if image.kind == KIND_TRACK and box is None and mode_of(query) == "object":
+                    image, box = self._tracked_thing(image)
+                return self._from_stored(image, as_sketch, box)
             case "drawing":
                 if any(len(stroke.x) != len(stroke.y) for stroke in query.drawing.strokes):
                     raise InvalidInputError("a stroke needs as many x as y")
@@ -88,10 +93,10 @@ class QueryReader:
         """A box on a large photo whose original is not stored still has that one's fine keypoints."""
         if not (query.image_id and query.HasField("box")):
             return None
-        image, box = stored_image(self._catalogue, query.image_id), query.box
+        image = stored_image(self._catalogue, query.image_id)
         if image.has_original or not (kept := self._pictures.keypoints(image)):
             return None
-        pixels = checked_box((box.x, box.y, box.width, box.height), image.width, image.height)
+        pixels = checked_box(_sides(query.box), image.width, image.height)
         if max(pixels[2:]) > MAX_SIDE_WITHOUT_DETAIL:
             return None
         return query_from_detail(Record(kept)[detail], *np.divide(pixels, max(image.width, image.height)))
@@ -99,8 +104,14 @@ class QueryReader:
     def preview(self, data: bytes) -> tuple[Array, int, int]:
         return decoded_by(self._decoders, preview_pixels, data)
 
-    def _from_stored(self, image_id: str, as_sketch: bool, box: tuple[float, ...] | None) -> bytes:
-        image = stored_image(self._catalogue, image_id)
+    def _tracked_thing(self, frame: Image) -> tuple[Image, tuple[float, ...] | None]:
+        """A track's best crop, or while it has none, its box in its frame."""
+        track = get_track(self._catalogue, GetTrackRequest(id=frame.id)).track
+        if track.crop_id:
+            return stored_image(self._catalogue, track.crop_id), None
+        return frame, _sides(track.box)
+
+    def _from_stored(self, image: Image, as_sketch: bool, box: tuple[float, ...] | None) -> bytes:
         if box is not None and image.has_original and not image.HasField("region"):
             read = partial(query_pixels, as_sketch=as_sketch, box=box)
             return encode_working(decoded_by(self._decoders, read, self._pictures.original(image)))
@@ -114,3 +125,7 @@ class QueryReader:
             rows = slice(int(y * down), math.ceil((y + height) * down))
             pixels = pixels[rows, int(x * across) : math.ceil((x + width) * across)]
         return encode_working(query_pixels(pixels, as_sketch))
+
+
+def _sides(box: Box) -> tuple[float, ...]:
+    return box.x, box.y, box.width, box.height
