@@ -57,3 +57,11 @@ CAT = [
     *(arc(x, 260, 22, 20, 0, 150 if x < 200 else 180) for x in (178, 222)),
     *([(200 + side * 50, 255), (200 + side * 185, y)] for side in (-1, 1) for y in (225, 260, 295)),
 ]
+
+
+ODD_PICTURES = {
+    "white": np.full((480, 640, 3), 255, np.uint8),
+    "dot": np.full((1, 1, 3), 90, np.uint8),
+    "strip": np.random.default_rng(0).integers(0, 256, (6, 640, 3), np.uint8),
+    "noise": np.random.default_rng(1).integers(0, 256, (480, 640, 3), np.uint8),
+}

@@ -25,15 +25,9 @@ from edgewise.training.network import train_network
 from edgewise.v1.pipeline_pb2 import Picture
 from edgewise.vision.vectors import unit
 from tests.network import require_weights
-from tests.pictures import CAT
+from tests.pictures import CAT, ODD_PICTURES
 from tests.stores import stored_images
 
-ODD = {
-    "blank": np.full((480, 640, 3), 255, np.uint8),
-    "dot": np.zeros((1, 1, 3), np.uint8),
-    "strip": np.random.default_rng(0).integers(0, 256, (6, 640, 3), np.uint8),
-    "noise": np.random.default_rng(1).integers(0, 256, (480, 640, 3), np.uint8),
-}
 every_method = pytest.mark.parametrize(
     ("mode", "method"), [(mode, name) for mode in METHODS for name in METHODS[mode]]
 )
@@ -43,7 +37,7 @@ every_method = pytest.mark.parametrize(
 def index(tmp_path_factory):
     require_weights()
     folder = tmp_path_factory.mktemp("deep")
-    for name, rgb in ODD.items():
+    for name, rgb in ODD_PICTURES.items():
         cv2.imwrite(str(folder / f"{name}.png"), rgb)
     with edgewise.Index(folder / "data", "deep", workers=1) as index:
         assert all(result.ok for result in index.add([PHOTOS, *folder.glob("*.png")]))
@@ -142,7 +136,9 @@ def test_a_drawing_of_a_cat_finds_the_cats(index):
 
 @every_method
 def test_scores_are_in_range_and_their_parts_add_up(index, mode, method):
-    for query in [CAT, [[(0, 0), (600, 2)]]] if mode == "sketch" else [ODD["blank"], ODD["strip"]]:
+    for query in (
+        [CAT, [[(0, 0), (600, 2)]]] if mode == "sketch" else [ODD_PICTURES["white"], ODD_PICTURES["strip"]]
+    ):
         hits = index.search(query, mode, 30, method=method)
         assert len(hits) == len(index)
         for hit in hits:

@@ -10,6 +10,7 @@ from edgewise.analysis.features.colour_layouts import thumbnail
 from edgewise.analysis.profiles import make_recipe
 from edgewise.retrieval.objects import METHODS, examine
 from edgewise.retrieval.verification import verify, verify_likely
+from tests.pictures import ODD_PICTURES
 
 RECIPE = make_recipe("classic")
 FACE = (130, 40, 200, 180)
@@ -29,13 +30,7 @@ def page(seed):
     return rgb
 
 
-ODD = {
-    "blank": np.full((480, 640, 3), 255, np.uint8),
-    "dot": np.zeros((1, 1, 3), np.uint8),
-    "strip": np.random.default_rng(0).integers(0, 256, (6, 640, 3), np.uint8),
-    "noise": np.random.default_rng(1).integers(0, 256, (480, 640, 3), np.uint8),
-    "text": page(0),
-}
+ODD = ODD_PICTURES | {"text": page(0)}
 
 
 @pytest.fixture(scope="module")

@@ -8,15 +8,10 @@ from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.working import shrink
 from edgewise.retrieval.photo import METHODS
 from tests.gallery import ExactGallery
+from tests.pictures import ODD_PICTURES
 
 RECIPE = make_recipe("classic")
-ODD_PICTURES = {
-    "white": np.full((480, 640, 3), 255, np.uint8),
-    "black": np.zeros((480, 640, 3), np.uint8),
-    "dot": np.full((1, 1, 3), 90, np.uint8),
-    "strip": np.random.default_rng(0).integers(0, 256, (6, 640, 3), np.uint8),
-    "noise": np.random.default_rng(1).integers(0, 256, (480, 640, 3), np.uint8),
-}
+ODD = ODD_PICTURES | {"black": np.zeros((480, 640, 3), np.uint8)}
 every_method = pytest.mark.parametrize("method", METHODS)
 
 
@@ -38,7 +33,7 @@ def another_view(rgb):
 
 @pytest.fixture(scope="module")
 def gallery(photos):
-    return gallery_of(photos | ODD_PICTURES)
+    return gallery_of(photos | ODD)
 
 
 @every_method
@@ -48,7 +43,7 @@ def test_another_view_finds_its_photo(method, photos, gallery):
 
 @every_method
 def test_an_exact_copy_scores_one_and_parts_add_up(method, photos, gallery):
-    for name, rgb in (photos | ODD_PICTURES).items():
+    for name, rgb in (photos | ODD).items():
         first, *others = matches = search(method, rgb, gallery)
         assert (first.id, first.score) == (name, 1)
         assert len(matches) == len(gallery.frames)

@@ -8,6 +8,7 @@ from edgewise.analysis.profiles import make_recipe
 from edgewise.imaging.drawings import read_drawing
 from edgewise.retrieval.sketch import METHODS, score_records
 from tests.gallery import ExactGallery
+from tests.pictures import ODD_PICTURES
 
 RECIPE = make_recipe("classic")
 TURN = np.linspace(0, 2 * np.pi, 60, endpoint=False)
@@ -19,12 +20,6 @@ OUTLINES = {
     "disc": 0.5 + 0.5 * np.column_stack([np.cos(TURN), np.sin(TURN)]),
     "star": 0.5 + np.column_stack([STAR.real, STAR.imag]),
     "arrow": np.array([(0, 0.35), (0.6, 0.35), (0.6, 0.1), (1, 0.5), (0.6, 0.9), (0.6, 0.65), (0, 0.65)]),
-}
-ODD_PICTURES = {
-    "white": np.full((480, 640, 3), 255, np.uint8),
-    "dot": np.full((1, 1, 3), 90, np.uint8),
-    "strip": np.random.default_rng(0).integers(0, 256, (6, 640, 3), np.uint8),
-    "noise": np.random.default_rng(1).integers(0, 256, (480, 640, 3), np.uint8),
 }
 
 

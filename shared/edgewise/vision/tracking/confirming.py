@@ -5,8 +5,8 @@ import numpy as np
 from edgewise.vision.arrays import Array
 from edgewise.vision.tracking.background import Background
 from edgewise.vision.tracking.boxes import area_of, shared_area, size_of
+from edgewise.vision.tracking.false_motion import is_real
 from edgewise.vision.tracking.figures import widened
-from edgewise.vision.tracking.illusions import is_real
 from edgewise.vision.tracking.things import Thing
 
 # A thing is confirmed once it has gone somewhere. Leaves, water and digits change, but stay where they are.

@@ -20,7 +20,7 @@ from edgewise.vision.tracking.blobs import (
 )
 from edgewise.vision.tracking.boxes import area_of, grown, shared_area, size_of, window_of
 from edgewise.vision.tracking.confirming import has_shown_itself
-from edgewise.vision.tracking.illusions import is_real
+from edgewise.vision.tracking.false_motion import is_real
 from edgewise.vision.tracking.sharing import share_out
 from edgewise.vision.tracking.things import Thing
 

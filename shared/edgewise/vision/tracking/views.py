@@ -7,8 +7,8 @@ import numpy as np
 from edgewise.vision.arrays import Array
 from edgewise.vision.tracking.background import Background
 from edgewise.vision.tracking.boxes import area_of, overlap, shared_area
+from edgewise.vision.tracking.false_motion import is_real
 from edgewise.vision.tracking.figures import figure_of, mask_of
-from edgewise.vision.tracking.illusions import is_real
 from edgewise.vision.tracking.signatures import signature
 from edgewise.vision.tracking.things import Thing
 
@@ -46,7 +46,7 @@ def quality_of(thing: Thing) -> float:
     return float(alone * whole * np.sqrt(thing.blob.area))
 
 
-class Album:
+class ViewPicker:
     """One track's views. If `eager`, the first is kept at once, so that alerts need not wait for a better."""
 
     def __init__(self, start: float, eager: bool) -> None:

@@ -13,7 +13,7 @@ from edgewise.vision.tracking.boxes import window_of
 from edgewise.vision.tracking.identities import Identities, Track
 from edgewise.vision.tracking.stillness import glance, same_view
 from edgewise.vision.tracking.tracker import Tracker
-from edgewise.vision.tracking.views import Album, View
+from edgewise.vision.tracking.views import View, ViewPicker
 
 #: Frames a second that are looked at while something moves, and while nothing does.
 BUSY_RATE, QUIET_RATE = 10, 5
@@ -65,7 +65,7 @@ class Watcher:
         later = [each for each in later if same_view(self._reference, glance(each[..., 1]))]
         self._tracker: Tracker | None = Tracker([first, *later], self._watched)
         self._identities = Identities()
-        self._albums: dict[Track, Album] = {}
+        self._pickers: dict[Track, ViewPicker] = {}
         self._still_since, self._settling = -math.inf, _SETTLING_SECONDS
         self._scene: Array | None = None
         self._scene_checked = self._seen = -math.inf
@@ -89,11 +89,11 @@ class Watcher:
         updates = self.finish() if self._tracker.jumped else []
         updates += self._close(self._identities.update(self._tracker.things, rgb, time))
         for track in self._identities.tracks:
-            album = self._albums.setdefault(track, Album(time, self._eager))
+            picker = self._pickers.setdefault(track, ViewPicker(time, self._eager))
             if track.thing and track.path[-1][0] == time:
-                album.consider(track.thing, frame, rgb, self._tracker.background)
+                picker.consider(track.thing, frame, rgb, self._tracker.background)
             if track.established:
-                updates.append(Update(track, album.take(time, ended=False), False))
+                updates.append(Update(track, picker.take(time, ended=False), False))
         return News(updates, new_scene=self._is_new_scene(self._tracker, time))
 
     def finish(self) -> list[Update]:
@@ -101,9 +101,11 @@ class Watcher:
         return self._close(self._identities.end_all())
 
     def _close(self, tracks: list[Track]) -> list[Update]:
-        albums = {track: self._albums.pop(track) for track in tracks}
+        pickers = {track: self._pickers.pop(track) for track in tracks}
         return [
-            Update(track, albums[track].take(self._seen, True), True) for track in tracks if track.established
+            Update(track, pickers[track].take(self._seen, True), True)
+            for track in tracks
+            if track.established
         ]
 
     def _settle(self, rgb: Array, time: float) -> News:
@@ -121,7 +123,7 @@ class Watcher:
         self._scene_checked, now = time, self._coarse(tracker)
         if self._scene is not None:
             # A camera's exposure swings while something large passes, and then comes back.
-            gain = self._scene.mean() / max(now.mean(), 1) if self._albums else 1
+            gain = self._scene.mean() / max(now.mean(), 1) if self._pickers else 1
             if (np.abs(gain * now - self._scene).max(axis=2) > _SCENE_CHANGE).mean() < _SCENE_SHARE:
                 return False
         self._scene = now
