@@ -1,9 +1,11 @@
 """What the embedded vector store adds to the contract: merging, recovery and quantized scans."""
 
 import math
+import multiprocessing
 import shutil
 import threading
 import uuid
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -11,7 +13,7 @@ import pytest
 
 from edgewise.analysis.family import Sparse
 from edgewise.protocol.filters import EVERYTHING, AnyOf
-from edgewise.store.vectors.embedded import EmbeddedStore, search, segments
+from edgewise.store.vectors.embedded import EmbeddedStore, dense, postings, search, segments, sign_codes
 from edgewise.store.vectors.embedded.compaction import FULL_POINTS, due_for_rewriting
 from edgewise.store.vectors.interface import Point, Shape
 from edgewise.v1.image_pb2 import Image
@@ -174,3 +176,29 @@ def test_segments_stay_few_and_small_for_little_rewriting(largest_batch):
             rewritten += merged
         assert len(sizes) < 45 + sum(sizes) / (FULL_POINTS / 2) and max(sizes) <= 2**16
     assert rewritten < 5 * sum(sizes)
+
+
+def loaded_kernels():
+    modules = dense, postings, sign_codes
+    return {
+        (name, *each) for m in modules for name, f in vars(m).items() for each in getattr(f, "signatures", ())
+    }
+
+
+def kernels_that_warming_up_misses(folder):
+    (store := EmbeddedStore(folder)).create("only", SPACES)
+    store.warm_up()
+    before, random = loaded_kernels(), np.random.default_rng(0)
+    search._FEWEST_RESCORED = 10
+    with closing(store.open("only")) as collection:
+        collection.put([random_point(random, number) for number in range(1_300)])
+        collection.remove([key(0)])
+        for space, query in random_vectors(random).items():
+            assert collection.nearest(space, query, 1, AnyOf("label", ["red"]))
+        collection.remove([key(number) for number in range(500)])  # so that it is rewritten
+    return loaded_kernels() - before
+
+
+def test_no_query_or_merge_waits_for_a_kernel_after_warming_up(tmp_path):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        assert fresh.submit(kernels_that_warming_up_misses, tmp_path).result() == set()

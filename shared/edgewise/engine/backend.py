@@ -84,6 +84,7 @@ class Backend:
         self.ledger = LedgerService(catalogue, generations, self.cleaner, Gateways(catalogue))
         self._name = secrets.token_hex(8) if stores.are_shared else None
         self._ballast = stores.ballast
+        self._vectors = stores.vectors
         self._jobs: list[Periodic | Follower] = []
 
     def open_index(self, profile: str | None = None, parameters: Mapping[str, Any] | None = None) -> None:
@@ -106,6 +107,7 @@ class Backend:
     def warm_up(self) -> None:
         decoder = self._decoders.submit(partial(query_pixels, practice_picture()))
         self._integrity.check()
+        self._vectors.warm_up()
         warm_up_queries(self.generations.active().recipe)
         decoder.result()
         gc.freeze()  # or now and then a query would wait while all that was loaded is searched for garbage

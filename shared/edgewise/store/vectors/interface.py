@@ -84,6 +84,9 @@ class VectorStore(Protocol):
     def drop(self, collection: str) -> None:
         """Remove a collection, if it is there."""
 
+    def warm_up(self) -> None:
+        """Do now what a first query or write would otherwise wait for."""
+
 
 def part_terms(image: Image) -> set[int]:
     """Hashes, and no text: a store keeps what was deleted until it next rewrites that file."""

@@ -90,6 +90,9 @@ class QdrantServer:
         with self.client() as client:
             client.delete_collection(self._full_name(collection))
 
+    def warm_up(self) -> None:
+        """A server is ready by itself."""
+
     def close(self) -> None:
         self._client.close()
 

@@ -14,6 +14,7 @@ from edgewise.store.vectors.embedded.payloads import Payloads, compiled, with_ke
 from edgewise.store.vectors.embedded.search import nearest_dense, nearest_sparse
 from edgewise.store.vectors.embedded.segment import columns_of, joined_columns, keys_of
 from edgewise.store.vectors.embedded.segments import Segments
+from edgewise.store.vectors.embedded.warming import warm_up
 from edgewise.store.vectors.interface import LostVectorsError, Point, Shape, VectorShape, is_empty
 from edgewise.v1.image_pb2 import Image
 from edgewise.vision.arrays import Array
@@ -39,6 +40,9 @@ class EmbeddedStore:
 
     def drop(self, collection: str) -> None:
         shutil.rmtree(self._folder / collection, ignore_errors=True)
+
+    def warm_up(self) -> None:
+        warm_up()
 
 
 class EmbeddedCollection:
