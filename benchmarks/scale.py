@@ -32,8 +32,10 @@ from edgewise.store.migrations.format_1 import add_parts
 from tests.commands import EDGEWISE
 
 QUERIES, BATCH = 100, 1_000
+#: Each query is asked with all of these, in this order.
 FILTERS = {
-    "none": {},
+    "no filter": {},
+    "the same again, with its records in memory": {},
     "a label, keeping 50%": {"labels": "sale"},
     "a folder, keeping 10%": {"folder": "/photos/3"},
     "a range, keeping 0.1%": {"where": {"price": {"lt": 1}}},
@@ -129,7 +131,7 @@ def search(count, profile):
                         some.append(timed_ms(ask, index, mode, query, **filters))
             columns[mode] = [", ".join(f"{ms:.0f}" for ms in np.percentile(some, [50, 95])) for some in times]
             memory = max(memory, private_mb())
-    names = ["with the query's analysis", *(f"after it; filter: {name}" for name in FILTERS)]
+    names = ["with the query's analysis", *(f"after it: {name}" for name in FILTERS)]
     size = (disk_bytes(folder_for(profile)) - disk_bytes(folder_for(profile) / "blobs")) / count
     title = f"Search over {count:,} images, {profile}: {size / 1000:.0f} KB an image, {memory:,} MB of memory"
     print_table(title, ["median and p95, ms", *columns], zip(names, *columns.values(), strict=True))

@@ -20,7 +20,7 @@ from edgewise.v1.image_pb2 import Image
 from edgewise.v1.pipeline_pb2 import Picture
 
 #: A large index's records are mostly not in memory, so the disk is asked for several at once.
-_READERS, _FEWEST_FOR_A_READER = 4, 15
+_READERS, _FEWEST_FOR_A_READER = 6, 15
 
 
 class Generation:
