@@ -16,7 +16,7 @@ from benchmarks.common import DATA, cpu_seconds, print_table
 from deploy.broker import Broker
 from deploy.cluster import Cluster
 from edgewise.analysis.profiles import DEFAULT_PROFILE
-from tests.footage import traffic
+from tests.footage import panning
 from tests.rtsp import RtspServer
 
 WARM_UP, SINGLES = 60, 40
@@ -62,7 +62,7 @@ def upload_seconds(client, paths):
 def alert_seconds(cluster, client, folder, paths):
     """From a camera's frame to its match reaching a client, during a bulk upload."""
     with RtspServer(folder) as rtsp:
-        frames = traffic(width=768, height=432)
+        frames = panning(width=768, height=432)  # a fixed camera would give tracks, and few frames
         camera = f'[{{"name": "door", "url": "{rtsp.publish("door", frames)}"}}]'
         client.add_alert("any", frames[0], min_score=0, cooldown_seconds=0, source="door")
         matches = client.watch_alerts()
@@ -75,6 +75,19 @@ def alert_seconds(cluster, client, folder, paths):
             yield time.time() - captured.timestamp()
 
 
+def print_rates(title, embedded_rate, embedded_cpu, rate, cpu):
+    embedded_ms, cluster_ms = sum(embedded_cpu.values()), sum(cpu.values())
+    print_table(
+        title,
+        ["", "embedded", "cluster", "cluster's share of the rate"],
+        [
+            ["images a second", embedded_rate, rate, rate / embedded_rate],
+            ["CPU ms an image", embedded_ms, cluster_ms, embedded_ms / cluster_ms],
+        ],
+    )
+    print_table("The cluster's CPU ms an image", list(cpu), [list(cpu.values())])
+
+
 def main(profile=DEFAULT_PROFILE, photos=600):
     paths = sorted((DATA / "voc" / "photos").iterdir())[: int(photos)]
     with ExitStack() as stack:
@@ -84,6 +97,9 @@ def main(profile=DEFAULT_PROFILE, photos=600):
         variables = os.environ | {"EDGEWISE_PROFILE": profile}
         broker, cluster, client = stack.enter_context(running_cluster(folder, variables))
         rate, cpu = bulk(client, paths, {"broker": broker, **cluster.services})
+        print_rates(
+            f"Indexing {len(paths) - WARM_UP} voc photos, {profile}", embedded_rate, embedded_cpu, rate, cpu
+        )
         delays = {
             "an upload to searchable, at light load": list(upload_seconds(client, paths[:SINGLES])),
             "a frame to its alert, during a bulk upload": list(
@@ -91,16 +107,6 @@ def main(profile=DEFAULT_PROFILE, photos=600):
             ),
         }
 
-    embedded_ms, cluster_ms = sum(embedded_cpu.values()), sum(cpu.values())
-    print_table(
-        f"Indexing {len(paths) - WARM_UP} voc photos, {profile}",
-        ["", "embedded", "cluster", "cluster's share of the rate"],
-        [
-            ["images a second", embedded_rate, rate, rate / embedded_rate],
-            ["CPU ms an image", embedded_ms, cluster_ms, embedded_ms / cluster_ms],
-        ],
-    )
-    print_table("The cluster's CPU ms an image", list(cpu), [list(cpu.values())])
     rows = [[name, len(seconds), *np.percentile(seconds, [50, 95])] for name, seconds in delays.items()]
     print_table("Seconds from", ["", "samples", "median", "p95"], rows)
 
